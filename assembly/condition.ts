@@ -1,0 +1,229 @@
+// Gaussian conditioning. The systems are too small to vectorise within, so four rows are solved at once,
+// one in each SIMD lane. A row with fewer gaps is padded with the identity, which leaves its result unchanged.
+import { gapColumns, gapDots, gapStarts, loadRow } from "./block";
+import { addReal, at, FAR, lanesSum, madd, real, setReal, setVector, setWord, vector, word } from "./memory";
+import { tile } from "./tile";
+
+const FILLS = 1, SCORES = 2, VARIANCES = 4, SPREAD = 8, DRAW = 16;
+
+/** Lane-wise dot products of `x` with four rows that lie `pitch` words apart, over vectors first..last. */
+@inline function laneDots(x: usize, rows: usize, pitch: i32, first: i32, last: i32, out: usize): void {
+  let a = f32x4.splat(0), b = a, c = a, d = a;
+  const second = at(rows, pitch), third = at(second, pitch), fourth = at(third, pitch);
+  for (let offset = <usize>first << 4, end = <usize>last << 4; offset < end; offset += 16) {
+    const v = v128.load(x + offset);
+    a = madd(a, v, v128.load(rows + offset));
+    b = madd(b, v, v128.load(second + offset));
+    c = madd(c, v, v128.load(third + offset));
+    d = madd(d, v, v128.load(fourth + offset));
+  }
+  v128.store(out, a); v128.store(out, b, 16); v128.store(out, c, 32); v128.store(out, d, 48);
+}
+
+/** Cholesky in place, with the diagonal inverted; row `size`, the right side, is solved forward. Returns log det. */
+function factorise(system: usize, pitch: i32, size: i32, temporary: usize): v128 {
+  let mantissa = f32x4.splat(1), exponent = i32x4.splat(0);
+  for (let j = 0; j < size; j++) {
+    const own = at(system, j * pitch);
+    let inverse = f32x4.splat(0);
+    for (let i = j; i <= size; i += 4) {
+      laneDots(own, at(system, i * pitch), pitch, 0, j, temporary);
+      if (i == j) {
+        const diagonal = vector(own, 4 * j);
+        const pivot = f32x4.pmax(f32x4.sub(diagonal, vector(temporary, 0)), f32x4.mul(diagonal, f32x4.splat(1e-6)));
+        inverse = f32x4.div(f32x4.splat(1), f32x4.sqrt(pivot));
+        mantissa = f32x4.mul(mantissa, pivot);
+        exponent = i32x4.add(exponent, i32x4.sub(i32x4.shr_u(mantissa, 23), i32x4.splat(127)));
+        mantissa = v128.or(v128.and(mantissa, i32x4.splat(0x7fffff)), f32x4.splat(1));
+      }
+      for (let r = 0; r < min(4, size + 1 - i); r++) {
+        const index = (i + r) * pitch + 4 * j;
+        setVector(system, index, f32x4.mul(f32x4.sub(vector(system, index), vector(temporary, 4 * r)), inverse));
+      }
+    }
+    setVector(own, 4 * j, inverse);
+  }
+  v128.store(temporary, mantissa);
+  for (let lane = 0; lane < 4; lane++) setReal(temporary, lane, Mathf.log(real(temporary, lane)));
+  return madd(v128.load(temporary), f32x4.convert_i32x4_s(exponent), f32x4.splat(Mathf.LN2));
+}
+
+function solveBackward(system: usize, pitch: i32, size: i32): void {
+  const side = at(system, size * pitch);
+  for (let i = size - 1; i >= 0; i--) {
+    const own = at(system, i * pitch), x = f32x4.mul(vector(side, 4 * i), vector(own, 4 * i)), minus = f32x4.neg(x);
+    setVector(side, 4 * i, x);
+    for (let k = 0; k < 4 * i; k += 4) setVector(side, k, madd(vector(side, k), minus, vector(own, k)));
+  }
+}
+
+/** Replaces the factor by the lower triangle of the system's inverse. `upper` takes the factor's transposed inverse. */
+function invertFactored(system: usize, upper: usize, pitch: i32, size: i32, temporary: usize): void {
+  for (let i = 0; i < size; i++) {
+    const own = at(system, i * pitch), inverse = vector(own, 4 * i), minus = f32x4.neg(inverse);
+    for (let j = 0; j < i; j += 4) {
+      laneDots(own, at(upper, j * pitch), pitch, j, i, temporary);
+      for (let r = 0; r < 4; r++) setVector(upper, (j + r) * pitch + 4 * i, f32x4.mul(minus, vector(temporary, 4 * r)));
+    }
+    setVector(upper, i * pitch + 4 * i, inverse);
+    for (let r = 1; r < 4; r++) setVector(upper, (i + r) * pitch + 4 * i, f32x4.splat(0));
+  }
+  for (let i = 0; i < size; i++) {
+    for (let j = 0; j <= i; j += 4) laneDots(at(upper, i * pitch), at(upper, j * pitch), pitch, i, size, at(system, i * pitch + 4 * j));
+  }
+}
+
+/** x' P x for four rows, from P's upper triangle. `lanes` takes the rows interleaved. */
+function quadraticForms(xs: usize, lanes: usize, precision: usize, stride: i32, variables: i32, temporary: usize): v128 {
+  for (let lane = 0; lane < 4; lane++) {
+    for (let j = 0; j < variables; j++) setReal(lanes, 4 * j + lane, real(xs, lane * stride + j));
+  }
+  const step = <usize>stride << 2;
+  let a = f32x4.splat(0), b = a, c = a, d = a;
+  for (let j = 0; j < variables; j += 8) {
+    for (let k = 0; k < 32; k += 4) setVector(temporary, k, f32x4.splat(0));
+    if (j) tile(lanes, 16, at(precision, j), step, j, temporary, 32);
+    for (let k = 0; k < 32; k += 4) setVector(temporary, k, f32x4.add(vector(temporary, k), vector(temporary, k)));
+    tile(at(lanes, 4 * j), 16, at(precision, j * stride + j), step, min(8, variables - j), temporary, 32);
+    for (let k = 0; k < 8; k += 4) {
+      a = madd(a, vector(temporary, k), vector(xs, j + k));
+      b = madd(b, vector(temporary, 8 + k), vector(xs, stride + j + k));
+      c = madd(c, vector(temporary, 16 + k), vector(xs, 2 * stride + j + k));
+      d = madd(d, vector(temporary, 24 + k), vector(xs, 3 * stride + j + k));
+    }
+  }
+  return f32x4(lanesSum(a), lanesSum(b), lanesSum(c), lanesSum(d));
+}
+
+/** One lane of the system: the precision among a row's gaps. */
+function gather(lane: usize, pitch: i32, size: i32, precision: usize, stride: i32, columns: usize, count: i32): void {
+  for (let a = 0; a < count; a++) {
+    const source = at(precision, word(columns, a) * stride), target = at(lane, a * pitch);
+    for (let b = 0; b <= a; b++) setReal(target, 4 * b, real(source, word(columns, b)));
+  }
+  for (let a = count; a < size; a++) {
+    for (let b = 0; b <= a; b++) setReal(lane, a * pitch + 4 * b, a == b ? 1 : 0);
+  }
+}
+
+function scatter(lane: usize, pitch: i32, share: f32, out: usize, stride: i32, columns: usize, count: i32): void {
+  for (let a = 0; a < count; a++) {
+    const target = at(out, word(columns, a) * stride), source = at(lane, a * pitch);
+    for (let b = 0; b <= a; b++) addReal(target, word(columns, b), share * real(source, 4 * b));
+  }
+}
+
+export function condition(
+  from: i32, to: i32, scratch: usize,
+  rows: i32, stride: i32, variables: i32, gaps: i32, slots: i32, components: i32, splits: i32, mostGaps: i32, wanted: i32,
+  leastShare: f32,
+  block: usize, pairs: usize, gaussians: usize, fills: usize, extras: usize, states: usize, partials: usize,
+): void {
+  const starts = gapStarts(block, rows, stride), columns = gapColumns(block, rows, stride);
+  // Per lane: its pair, its first gap, its number of gaps, and where its fills go.
+  const lanePairs = scratch, firsts = at(scratch, 4), counts = at(scratch, 8), places = at(scratch, 12);
+  const temporary = at(scratch, 16), xs = at(temporary, 32), interleaved = at(xs, 4 * stride), system = at(interleaved, 4 * stride);
+
+  for (let item = from; item < to; item++) {
+    const component = item % components, split = item / components;
+    const precision = at(gaussians, component * stride * stride), centre = at(precision, (stride - 1) * stride);
+    const end = word(pairs, component + 1);
+    // Pairs are sorted by their number of gaps; taking every splits-th one evens the work out.
+    for (let next = word(pairs, component) + split; next < end; ) {
+      let lanes = 0, size = 0;
+      for (; lanes < 4 && next < end; next += splits) {
+        const pair = word(pairs, components + 1 + 2 * next), row = pair / slots;
+        const first = word(starts, row), count = word(starts, row + 1) - first;
+        if (leastShare > 0 && real(states, 4 * pair + 2) < leastShare) {
+          if (wanted & SCORES) setReal(states, 4 * pair, FAR);
+        } else if (count || wanted & SCORES) {
+          setWord(lanePairs, lanes, pair);
+          setWord(firsts, lanes, first);
+          setWord(counts, lanes, count);
+          setWord(places, lanes++, (pair % slots) * gaps + first);
+          size = max(size, count);
+        }
+      }
+      if (!lanes) break;
+
+      const pitch = 4 * (size + 4 | 1), side = at(system, size * pitch);
+      for (let a = 0; a < size; a++) setVector(side, 4 * a, f32x4.splat(0));
+      for (let lane = 0; lane < 4; lane++) {
+        const count = lane < lanes ? word(counts, lane) : 0, own = at(columns, word(firsts, lane)), x = at(xs, lane * stride);
+        gather(at(system, lane), pitch, size, precision, stride, own, count);
+        if (lane >= lanes || !(wanted & FILLS)) continue;
+        loadRow(block, rows, stride, word(lanePairs, lane) / slots, 0, centre, x);
+        for (let a = 0; a < count; a += 4) {
+          v128.store(temporary, f32x4.neg(gapDots(x, precision, stride, own, a, count)));
+          for (let r = 0; r < min(4, count - a); r++) setReal(side, 4 * (a + r) + lane, real(temporary, r));
+        }
+      }
+      const logDeterminants = factorise(system, pitch, size, temporary);
+
+      if (wanted & FILLS) {
+        for (let lane = 0; wanted & DRAW && lane < lanes; lane++) {
+          for (let a = 0; a < word(counts, lane); a++) addReal(side, 4 * a + lane, real(extras, word(places, lane) + a));
+        }
+        solveBackward(system, pitch, size);
+        for (let lane = 0; lane < lanes; lane++) {
+          const own = at(columns, word(firsts, lane)), out = at(fills, word(places, lane));
+          for (let a = 0, count = word(counts, lane); a < count; a++) {
+            const j = word(own, a), value = real(side, 4 * a + lane);
+            setReal(xs, lane * stride + j, value);
+            setReal(out, a, value + real(centre, j));
+          }
+        }
+      }
+      if (wanted & SCORES) {
+        v128.store(temporary, quadraticForms(xs, interleaved, precision, stride, variables, temporary));
+        v128.store(temporary, logDeterminants, 16);
+        for (let lane = 0; lane < lanes; lane++) {
+          setReal(states, 4 * word(lanePairs, lane), max(real(temporary, lane), 0));
+          setReal(states, 4 * word(lanePairs, lane) + 1, real(temporary, 4 + lane));
+        }
+      }
+      if (!(wanted & (VARIANCES | SPREAD))) continue;
+      invertFactored(system, at(system, (size + 4) * pitch), pitch, size, temporary);
+      for (let lane = 0; lane < lanes; lane++) {
+        const count = word(counts, lane);
+        for (let a = 0; wanted & VARIANCES && a < count; a++) setReal(extras, word(places, lane) + a, real(system, a * (pitch + 4) + lane));
+        if (!(wanted & SPREAD)) continue;
+        const share = real(states, 4 * word(lanePairs, lane) + 2);
+        scatter(at(system, lane), pitch, share, at(partials, item * stride * stride), stride, at(columns, word(firsts, lane)), count);
+      }
+    }
+  }
+}
+
+export function weigh(
+  from: i32, to: i32, _: usize, rows: i32, stride: i32, variables: i32, slots: i32, freedom: f32, sharpness: f32,
+  block: usize, choices: usize, gaussians: usize, logDeterminants: usize, states: usize,
+): void {
+  const starts = gapStarts(block, rows, stride);
+  for (let row = from; row < to; row++) {
+    const degrees = freedom + <f32>(variables - word(starts, row + 1) + word(starts, row));
+    const first = row * slots, end = first + slots;
+    let best = -FAR, total: f32 = 0;
+    for (let pair = first; pair < end; pair++) {
+      const component = word(choices, pair), distance = real(states, 4 * pair);
+      let likelihood = -FAR;
+      if (distance < FAR) {
+        const size = real(gaussians, (component + 1) * stride * stride - 1);
+        const logDeterminant = real(logDeterminants, component) + real(states, 4 * pair + 1);
+        likelihood = sharpness * (Mathf.log(size + <f32>1e-3) - 0.5 * (logDeterminant + degrees * Mathf.log(1 + distance / freedom)));
+      }
+      setReal(states, 4 * pair + 2, likelihood);
+      best = max(best, likelihood);
+    }
+    for (let pair = first; pair < end; pair++) {
+      const share = Mathf.exp(max(real(states, 4 * pair + 2) - best, -60));
+      setReal(states, 4 * pair + 2, share);
+      total += share;
+    }
+    for (let pair = first; pair < end; pair++) {
+      const share = real(states, 4 * pair + 2) / total;
+      setReal(states, 4 * pair + 2, share);
+      setReal(states, 4 * pair + 3, share < <f32>0.01 ? 0 : share * degrees / (freedom + real(states, 4 * pair)));
+    }
+  }
+}

@@ -1,0 +1,38 @@
+// One cuckoo's fitness. baseline: the Gram matrix with zeros in the gaps, then the reference rows' correlations.
+// uses: reduce
+struct Sizes { cuckoos: u32, first: u32, rows: u32, stride: u32, variables: u32, correlationWeight: f32, similarityWeight: f32 }
+
+@group(0) @binding(0) var<uniform> sizes: Sizes;
+@group(0) @binding(1) var<storage, read> moments: array<f32>;
+@group(0) @binding(2) var<storage, read> baseline: array<f32>;
+@group(0) @binding(3) var<storage, read> costs: array<f32>;
+@group(0) @binding(4) var<storage, read_write> scores: array<f32>;
+
+fn scatter(own: u32, i: u32, j: u32) -> f32 {
+  let stride = sizes.stride;
+  let last = stride - 1u;
+  let product = baseline[i * stride + j] + moments[own + i * stride + j] + select(moments[own + j * stride + i], 0.0, i == j);
+  let sumI = baseline[last * stride + i] + moments[own + i * stride + last];
+  let sumJ = baseline[last * stride + j] + moments[own + j * stride + last];
+  return product - sumI * sumJ / baseline[last * stride + last];
+}
+
+@compute @workgroup_size(THREADS)
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+  let cuckoo = groupOf(grid);
+  if (cuckoo >= sizes.cuckoos) { return; }
+  let square = sizes.stride * sizes.stride;
+  let own = cuckoo * square;
+  var correlation = 0.0;
+  for (var n = thread; n < sizes.variables * sizes.variables; n += THREADS) {
+    let i = n / sizes.variables;
+    let j = n % sizes.variables;
+    if (j >= i) { continue; }
+    let scale = inverseSqrt(max(scatter(own, i, i), 1e-12)) * inverseSqrt(max(scatter(own, j, j), 1e-12));
+    correlation += abs(scatter(own, i, j) * scale - baseline[square + i * sizes.stride + j]);
+  }
+  var similarity = 0.0;
+  for (var row = thread; row < sizes.rows; row += THREADS) { similarity += costs[cuckoo * sizes.rows + row]; }
+  let score = groupSum(thread, sizes.correlationWeight * correlation + sizes.similarityWeight * similarity);
+  if (thread == 0u) { scores[sizes.first + cuckoo] = score; }
+}

@@ -1,0 +1,13 @@
+// Sums of squares to means; two rows that share no cell are far apart.
+struct Sizes { length: u32 }
+
+@group(0) @binding(0) var<uniform> sizes: Sizes;
+@group(0) @binding(1) var<storage, read> counts: array<vec4f>;
+@group(0) @binding(2) var<storage, read_write> sums: array<vec4f>;
+
+@compute @workgroup_size(THREADS)
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+  let item = groupOf(grid) * THREADS + thread;
+  if (4u * item >= sizes.length) { return; }
+  sums[item] = select(vec4f(FAR), max(sums[item], vec4f()) / max(counts[item], vec4f(1.0)), counts[item] > vec4f(0.5));
+}

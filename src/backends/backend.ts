@@ -1,0 +1,117 @@
+import { flopsOf } from "./cost.ts";
+import type { Arguments, Buffer, KernelName } from "./kernels.ts";
+
+export type Words = Float32Array | Uint32Array;
+
+export interface Step {
+  name: KernelName | "transfer";
+  flops: number;
+}
+
+export interface PhaseProfile {
+  seconds: number;
+  launches: number;
+  flops: number;
+  /** The size of the buffers handed to the launches: the least traffic that they could cause. */
+  bytes: number;
+  /** The most workgroups (GPU) or tasks (CPU) in one launch. */
+  width: number;
+}
+
+/** What one run asked of its backend. `phases` is kept only when profiling, which waits after every launch. */
+export class Usage {
+  bytesUp = 0;
+  bytesDown = 0;
+  launches = 0;
+  waits = 0;
+  phases?: Record<string, PhaseProfile>;
+}
+
+/**
+ * Work is queued in order and runs at the next `read` or `flush`.
+ * A backend serves one call at a time; buffers live until their `scope` ends.
+ */
+export abstract class Backend<S extends Step = Step> {
+  abstract readonly kind: "gpu" | "cpu";
+  abstract readonly adapter: string;
+  /** The longest buffer, in words. */
+  abstract readonly maxLength: number;
+  usage = new Usage();
+  signal: AbortSignal | undefined;
+  private queue: (S & { bytes: number })[] = [];
+
+  /** A buffer of zeros. */
+  abstract allocate(length: number): Buffer;
+  /** `data` must stay unchanged until the next flush. */
+  abstract write(buffer: Buffer, data: Words, offset?: number): void;
+  abstract clear(buffer: Buffer): void;
+  /** A hint that a job of about this size is coming. */
+  expect(_flops: number): void {}
+  abstract has(name: KernelName): boolean;
+  /** Into how many independent slices a sum over rows should be cut, given the `tiles` of its result. */
+  abstract splits(rows: number, tiles: number): number;
+  abstract release(): void;
+  protected abstract launch<K extends KernelName>(name: K, args: Arguments<K>, flops: number): S;
+  /** Runs the steps and returns the width of the last. With `settle`, they have ended when it returns. */
+  protected abstract execute(steps: S[], settle: boolean): Promise<number>;
+  protected abstract download(buffer: Buffer, length: number): Promise<ArrayBuffer>;
+  /** Returns a function that frees whatever is allocated from now on. */
+  protected abstract mark(): () => void;
+
+  protected enqueue(step: S, bytes = 0): void {
+    this.queue.push(Object.assign(step, { bytes }));
+  }
+
+  upload(data: Words): Buffer {
+    const buffer = this.allocate(data.length);
+    this.write(buffer, data);
+    return buffer;
+  }
+
+  run<K extends KernelName>(name: K, args: Arguments<K>): void {
+    this.usage.launches++;
+    const words = this.usage.phases ? Object.values<unknown>(args).map((a) => (a as Buffer | null)?.length ?? 0) : [];
+    this.enqueue(this.launch(name, args, flopsOf(name, args)), 4 * words.reduce((a, b) => a + b, 0));
+  }
+
+  copy(source: Buffer, target: Buffer): void {
+    // Every buffer is padded to whole vectors.
+    this.run("sum", { length: 4 * Math.ceil(source.length / 4), count: 1, slices: source, total: target });
+  }
+
+  async flush(): Promise<void> {
+    this.signal?.throwIfAborted();
+    const steps = this.queue.splice(0);
+    const { phases } = this.usage;
+    if (!phases) return void (await this.execute(steps, false));
+    for (const step of steps) {
+      const start = performance.now();
+      const width = await this.execute([step], true);
+      const phase = (phases[step.name] ??= { seconds: 0, launches: 0, flops: 0, bytes: 0, width: 0 });
+      phase.seconds += (performance.now() - start) / 1000;
+      phase.launches++;
+      phase.flops += step.flops;
+      phase.bytes += step.bytes;
+      phase.width = Math.max(phase.width, width);
+    }
+  }
+
+  async read(buffer: Buffer, length = buffer.length): Promise<Float32Array> {
+    await this.flush();
+    this.usage.waits++;
+    this.usage.bytesDown += 4 * length;
+    return new Float32Array(length > 0 ? await this.download(buffer, length) : new ArrayBuffer(0));
+  }
+
+  async readIndices(buffer: Buffer, length = buffer.length): Promise<Uint32Array> {
+    return new Uint32Array((await this.read(buffer, length)).buffer);
+  }
+
+  async scope<T>(work: () => T | Promise<T>): Promise<T> {
+    const free = this.mark();
+    const result = await work();
+    await this.flush();
+    free();
+    return result;
+  }
+}

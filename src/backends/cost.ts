@@ -1,0 +1,37 @@
+import { type KernelName, PANEL, type Sizes, Wanted } from "./kernels.ts";
+
+/** Rough arithmetic per launch. It sizes CPU tasks and GPU submissions, and gives the benchmark its rates. */
+const flops: { [K in KernelName]: (sizes: Sizes<K>) => number } = {
+  sum: (a) => 2 * a.length * a.count,
+  change: (a) => 8 * a.length,
+  gram: (a) => a.rows * a.slots * a.stride ** 2,
+  gapGram: (a) => 2 * (a.gaps + a.rows) * a.stride,
+  covariance: (a) => 16 * a.components * a.stride ** 2,
+  shrink: (a) => 6 * a.components * a.stride ** 2,
+  invertPanel: (a) => 2 * a.components * PANEL ** 2 * a.stride,
+  invertUpdate: (a) => a.components * PANEL * a.stride ** 2,
+  invertFinish: (a) => 8 * a.components * a.stride ** 2,
+  sweep: (a) => 2 * (a.gaps + a.rows) * (a.stride + 32),
+  condition: (a) => {
+    const gaps = a.gaps / a.rows + 4;
+    return a.rows * a.slots * (gaps ** 3 + 2 * gaps * a.stride + (a.wanted & Wanted.scores ? a.stride ** 2 : 0));
+  },
+  weigh: (a) => 400 * a.rows * a.slots,
+  expand: (a) => 4 * a.rows * a.stride,
+  pickGaps: (a) => a.rows * a.stride,
+  multiply: (a) => 2 * a.rows * a.columns * a.depth,
+  maskedMean: (a) => 4 * a.length,
+  smallest: (a) => a.queries * (4 * a.candidates + 100 * a.count),
+  indicator: (a) => 4 * a.rows * a.pitch,
+  centroids: (a) => 16 * a.clusters * a.stride,
+  lay: (a) => 40 * a.rows * a.gaps * (a.terms + 1),
+  fly: (a) => 40 * a.rows * a.gaps,
+  rowCosts: (a) => a.cuckoos * a.references * (3 * a.nestStride + 12 * a.rows),
+  gapMoments: (a) => 6 * a.cuckoos * a.nestStride * a.stride,
+  fitness: (a) => a.cuckoos * (40 * a.stride ** 2 + 4 * a.rows),
+  trade: (a) => 16 * a.cuckoos * a.nestStride,
+  sortStep: (a) => 40 * a.size,
+  chooseGoal: (a) => 4 * a.length * a.clusters,
+};
+
+export const flopsOf = <K extends KernelName>(name: K, sizes: Sizes<K>): number => flops[name](sizes);

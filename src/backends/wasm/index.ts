@@ -1,0 +1,124 @@
+import { platform } from "#platform";
+import { Backend, type Step, type Words } from "../backend.ts";
+import { type Arguments, type Buffer, type KernelName, ordered } from "../kernels.ts";
+import { Engine } from "./engine.ts";
+import { plans } from "./plans.ts";
+
+interface WasmBuffer extends Buffer {
+  address: number;
+}
+
+/** `start` does the step, or publishes it and returns its number of tasks. */
+interface WasmStep extends Step {
+  start(): number | void;
+}
+
+/** A task is worth handing to another thread from about this size. */
+const TASK_FLOPS = 2e5;
+const MOST_TASKS = 1024;
+/** Starting threads costs more than a job below this size takes. */
+const THREAD_FLOPS = 1e8;
+const YIELD_MILLISECONDS = 40;
+
+const align = (bytes: number) => Math.ceil(bytes / 64) * 64;
+
+export class WasmBackend extends Backend<WasmStep> {
+  readonly kind = "cpu";
+  readonly adapter: string;
+  readonly maxLength = 2 ** 26;
+  private flops = 0;
+  private yielded = performance.now();
+  private busy = false;
+
+  private constructor(private readonly engine: Engine) {
+    super();
+    this.adapter = `WebAssembly SIMD, ${engine.threads} thread${engine.threads > 1 ? "s" : ""}`;
+  }
+
+  static async open(threads = Math.min(platform.cores(), 16)): Promise<WasmBackend> {
+    return new WasmBackend(await Engine.take(platform.canShareMemory() ? threads : 1));
+  }
+
+  override expect(flops: number): void {
+    if (flops > THREAD_FLOPS) this.engine.recruit();
+  }
+
+  has(): boolean {
+    return true;
+  }
+
+  /** Never depends on the thread count, so neither does the order of any sum. */
+  splits(rows: number, tiles: number): number {
+    return Math.max(1, Math.min(Math.ceil(2048 / tiles), 16, Math.floor(rows / 256)));
+  }
+
+  allocate(length: number): Buffer {
+    const buffer = { length, address: this.engine.top };
+    this.engine.reach(buffer.address + align(4 * length));
+    this.engine.top += align(4 * length);
+    this.clear(buffer);
+    return buffer;
+  }
+
+  write(buffer: Buffer, data: Words, offset = 0): void {
+    this.usage.bytesUp += data.byteLength;
+    // Copied as integers: the payload of a NaN must survive.
+    const words = new Uint32Array(data.buffer, data.byteOffset, data.length);
+    this.enqueue({ name: "transfer", flops: 0, start: () => this.view(buffer).set(words, offset) });
+  }
+
+  clear(buffer: Buffer): void {
+    const { address, length } = buffer as WasmBuffer;
+    const wipe = this.engine.exports.wipe as (address: number, bytes: number) => void;
+    this.enqueue({ name: "transfer", flops: 0, start: () => wipe(address, 4 * length) });
+  }
+
+  release(): void {
+    if (this.busy || this.signal?.aborted) this.engine.stop();
+    else this.engine.park();
+  }
+
+  protected launch<K extends KernelName>(name: K, args: Arguments<K>, flops: number): WasmStep {
+    const { engine } = this;
+    const { integers, reals, buffers } = ordered(name, args);
+    const list = [...integers, ...reals, ...buffers.map((buffer) => (buffer as WasmBuffer | undefined)?.address ?? 0)];
+    const [items, scratchWords = 0] = plans[name](args);
+    const grain = Math.ceil(items / Math.max(1, Math.min(MOST_TASKS, Math.floor(flops / TASK_FLOPS))));
+    // Scratch lies above the stack: whatever is allocated there later is cleared later, too.
+    const scratch = engine.top;
+    const scratchBytes = align(4 * scratchWords);
+    engine.reach(scratch + engine.threads * scratchBytes);
+    this.expect((this.flops += flops));
+    return { name, flops, start: () => items && engine.publish(name, items, grain, scratch, scratchBytes, list) };
+  }
+
+  protected async execute(steps: WasmStep[]): Promise<number> {
+    let tasks = 0;
+    this.busy = true;
+    for (const step of steps) {
+      tasks = step.start() ?? 0;
+      for (let done = tasks === 0; !done; ) {
+        done = this.engine.work(tasks);
+        if (performance.now() - this.yielded < YIELD_MILLISECONDS) continue;
+        await platform.breathe();
+        this.signal?.throwIfAborted();
+        this.yielded = performance.now();
+      }
+    }
+    this.busy = false;
+    return tasks;
+  }
+
+  protected async download(buffer: Buffer, length: number): Promise<ArrayBuffer> {
+    return this.view(buffer).slice(0, length).buffer as ArrayBuffer;
+  }
+
+  protected mark(): () => void {
+    const { top } = this.engine;
+    return () => (this.engine.top = top);
+  }
+
+  private view(buffer: Buffer): Uint32Array {
+    return new Uint32Array(this.engine.memory.buffer, (buffer as WasmBuffer).address, buffer.length);
+  }
+}

@@ -1,0 +1,74 @@
+import { type FileHandle, mkdtemp, open, rm, stat } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { InputError, messageOf } from "../errors.ts";
+import { concatenate, type ReadOptions, type Source, sourceOf } from "../formats/document.ts";
+import { type OpenFile, openFile } from "../formats/index.ts";
+
+const HELD_BYTES = 64e6;
+
+function fileSource(handle: FileHandle, size: number): Source {
+  return {
+    size,
+    async read(offset, length) {
+      const bytes = Buffer.allocUnsafeSlow(length);
+      for (let done = 0; done < length; ) {
+        const { bytesRead } = await handle.read(bytes, done, Math.min(length - done, 1 << 30), offset + done);
+        if (bytesRead === 0) throw new InputError("the file ends early: it is cut off, or changed while it was read");
+        done += bytesRead;
+      }
+      return bytes;
+    },
+  };
+}
+
+/** A pipe can be read only once. A long one is kept in a private file that has no name, and so cannot be left behind. */
+async function pipeSource(pipe: AsyncIterable<Uint8Array>): Promise<Source> {
+  const held: Uint8Array[] = [];
+  let spool: FileHandle | undefined;
+  let size = 0;
+  for await (const chunk of pipe) {
+    held.push(chunk);
+    if ((size += chunk.length) < HELD_BYTES) continue;
+    if (!spool) {
+      const folder = await mkdtemp(join(tmpdir(), "webgpu-impute-"));
+      handles.push((spool = await open(join(folder, "input"), "w+", 0o600)));
+      await rm(folder, { recursive: true });
+    }
+    await spool.appendFile(concatenate(held.splice(0)));
+  }
+  return spool ? fileSource(spool, size) : sourceOf(concatenate(held));
+}
+
+/** Open until the process ends; held here so that they are not collected first. */
+const handles: FileHandle[] = [];
+
+export async function openSource(path: string): Promise<Source> {
+  if (path === "-") return pipeSource(process.stdin);
+  try {
+    const facts = await stat(path);
+    if (facts.isDirectory()) throw new Error("it is a folder");
+    const handle = await open(path);
+    handles.push(handle);
+    return facts.isFile() ? fileSource(handle, facts.size) : await pipeSource(handle.createReadStream());
+  } catch (cause) {
+    throw new InputError((cause as NodeJS.ErrnoException).code === "ENOENT" ? "there is no such file" : `cannot be read: ${messageOf(cause)}`, { cause });
+  }
+}
+
+export async function readBytes(path: string): Promise<Uint8Array> {
+  const source = await openSource(path);
+  return source.read(0, source.size);
+}
+
+export const openInput = async (path: string, options: ReadOptions): Promise<OpenFile> => openFile(await openSource(path), options);
+
+/** Puts the file's name before the message of bad input, unless another file's is there. */
+export async function about<T>(path: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof InputError && !("path" in error)) Object.assign(error, { path, message: `${path === "-" ? "stdin" : path}: ${error.message}` });
+    throw error;
+  }
+}

@@ -1,0 +1,93 @@
+#!/usr/bin/env node
+import { Command, CommanderError, Option } from "commander";
+import { version } from "../../package.json";
+import { InputError, messageOf } from "../errors.ts";
+import { flagOf, optionGroups, optionSpecs, type Spec } from "../options.ts";
+import { applyCommand, fitCommand, imputeCommand } from "./impute.ts";
+import { say } from "./terminal.ts";
+
+/** Adds the shared options that `names` lists, or all of them. */
+function withOptions(command: Command, names?: string): Command {
+  const wanted = names?.split(" ") ?? Object.keys(optionSpecs);
+  for (const [heading, specs] of Object.entries(optionGroups)) {
+    for (const [name, spec] of Object.entries<Spec>(specs).filter(([each]) => wanted.includes(each))) {
+      const help = spec.kind === "choice" ? `${spec.help}; one of ${spec.choices.join(", ")}` : spec.help;
+      const option = new Option(`${flagOf(name)} <${{ integer: "n", number: "x", list: "a,b", text: "text", choice: "name" }[spec.kind]}>`, help);
+      if (spec.kind === "list") option.argParser((value, earlier: string | undefined) => (earlier ? `${earlier},${value}` : value));
+      command.addOption(option.helpGroup(`${heading}:`));
+    }
+  }
+  return command;
+}
+
+function withRunFlags(command: Command): Command {
+  return command
+    .option("--report <file>", "write the run's report, as .json or .html")
+    .option("--memory <size>", "stream a file that would need more than this (default: 1G)")
+    .option("--overwrite", "allow an output to replace an input")
+    .option("-q, --quiet", "print only warnings and errors");
+}
+
+const OUTPUT = ["-o, --output <file>", 'the output (default: NAME.imputed.EXT; "-" is stdout); .csv or .tsv converts'] as const;
+const ERRORS = ["--errors <file>", "also write the table with each fill's standard error in its place"] as const;
+const FITTING = "method backend seed threads iterations tolerance log detectionLimit bounds ridge etaMissing rank columns categorical missing sheet header decimal";
+
+const program = new Command("webgpu-impute")
+  .description("Fills the missing values of expression matrices and clinical tables. Data never leave this computer.")
+  .version(version)
+  .enablePositionalOptions()
+  .exitOverride()
+  .argument("[file]", 'the table; "-" is stdin')
+  .action((file: string | undefined, flags) => (file === undefined ? program.help({ error: true }) : imputeCommand(file, flags)));
+withOptions(withRunFlags(program.option(...OUTPUT).option(...ERRORS)));
+
+const fit = program.command("fit <file>").description("learn a model").requiredOption("-o, --output <model>", "the model file");
+withOptions(withRunFlags(fit), FITTING).action(fitCommand);
+
+const apply = program.command("apply <model> <file>").description("fill a file from a model").option(...OUTPUT).option(...ERRORS);
+withOptions(withRunFlags(apply), "backend threads bounds missing sheet header decimal").action(applyCommand);
+
+const evaluate = program
+  .command("evaluate <file>")
+  .description("hide known cells and rank the methods")
+  .option("--methods <a,b>", "the methods to compare")
+  .option("--masks <a,b>", "random (default), dropout or low")
+  .option("--rates <a,b>", "the shares to hide (default: 0.1)")
+  .option("--repeats <n>", "masks of each kind and rate (default: 3)")
+  .option("--report <file>", "also write the results as JSON")
+  .option("-o, --output <file>", "the same as --report");
+withOptions(evaluate, `${FITTING} variables neighbours subject time`).action(async (file: string, flags) => (await import("./evaluate.ts")).evaluateCommand(file, flags));
+
+const bench = program
+  .command("bench [paper] [files...]")
+  .description("time the GPU against the CPU; `bench emma FILE...` and `bench cuckoo FILE` repeat a paper's Table 2")
+  .option("--report <file>", "also write the results, as .json or .html")
+  .option("--quick", "only the smallest jobs")
+  .option("--repeats <n>", "masks in each cell of a paper's table (default: the paper's)")
+  .option("--every <n>", "only every n-th cell of the cuckoo paper's grid");
+withOptions(bench, "backend threads preset").action(async (paper: string | undefined, files: string[], flags) => (await import("./bench.ts")).benchCommand(paper, files, flags));
+
+program
+  .command("app")
+  .description("serve the browser app on loopback, and print its URL")
+  .option("--port <n>", "the port (default: any free one)")
+  .action(async (flags) => (await import("./app.ts")).appCommand(flags));
+
+program
+  .command("example <name>")
+  .description("write generated data: expression, proteomics or trial")
+  .option("-o, --output <file>", "the file (default: stdout)")
+  .action(async (name: string, flags) => (await import("./example.ts")).exampleCommand(name, flags));
+
+const shard = program.command("shard <file>").description("split a text table by rows").requiredOption("--parts <n>", "how many shards").requiredOption("-o, --output <folder>", "where they go, as 1.EXT, 2.EXT, ...");
+withOptions(shard, "header decimal").action(async (file: string, flags) => (await import("./shards.ts")).shardCommand(file, flags));
+
+const join = program.command("join <shards...>").description("join shards again").requiredOption("-o, --output <file>", "the joined file");
+withOptions(join, "header decimal").action(async (files: string[], flags) => (await import("./shards.ts")).joinCommand(files, flags));
+
+program.parseAsync().catch((error: unknown) => {
+  if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : 2);
+  say(`error: ${messageOf(error)}`);
+  if (process.env.DEBUG) console.error(error);
+  process.exit(error instanceof InputError ? 2 : 1);
+});

@@ -1,0 +1,53 @@
+// Any table as plain delimited text: for a conversion, and for stacked draws.
+import { type Changes, outputRow, rowOrder, type Value } from "../table/changes.ts";
+import { parseNumber, spellsGap, type Table } from "../table/table.ts";
+import { encodeText } from "./text/fields.ts";
+import { quoteField } from "./text/write.ts";
+
+export interface Style {
+  delimiter: string;
+  decimalComma?: boolean;
+}
+
+function* encodeRows(rows: Iterable<string[]>, { delimiter }: Style): Iterable<Uint8Array> {
+  let text = "";
+  for (const row of rows) {
+    const spaced = delimiter === " " || row.length === 1;
+    text += `${row.map((field) => quoteField(field, delimiter, spaced && field === "")).join(delimiter)}\n`;
+    if (text.length < 1 << 20) continue;
+    yield encodeText(text);
+    text = "";
+  }
+  yield encodeText(text);
+}
+
+function* rowsOf(table: Table, changes: Changes, { decimalComma }: Style): Iterable<string[]> {
+  const number = (value: Value) => (typeof value === "number" && decimalComma ? String(value).replace(".", ",") : String(value));
+  const original = (row: number, column: number) => {
+    const text = row < 0 ? "" : table.text(row, column);
+    return table.decimalComma && !decimalComma && !Number.isNaN(parseNumber(text, true)) ? text.replace(/[^-+\d,eE\u2212]/g, "").replace(",", ".") : text;
+  };
+  for (const row of rowOrder(table.rows, changes.added)) yield outputRow(table, changes, row, original, number);
+}
+
+export function* writeDelimited(table: Table, changes: Changes, style: Style, withHeader = true): Iterable<Uint8Array> {
+  if (withHeader) yield* encodeRows([table.names], style);
+  yield* encodeRows(rowsOf(table, changes, style), style);
+}
+
+/** mice's long format: the data as they came are imputation 0, with NA in every gap, and the draws follow. */
+export function writeStacked(table: Table, draws: Changes[], style: Style): Iterable<Uint8Array> {
+  const [first] = draws;
+  const gaps = { ...first, values: first.values.map(() => 0), labels: table.names.map(() => ["NA"]) };
+  const filledColumns = new Set(first.columns);
+  function* rows() {
+    yield [".imp", ".id", ...table.names.map((name, j) => name || (j === 0 ? "row.names" : `V${j + 1}`))];
+    for (const [imputation, changes] of [gaps, ...draws].entries()) {
+      let id = 0;
+      for (const row of rowsOf(table, changes, style)) {
+        yield [String(imputation), String(++id), ...row.map((field, j) => (filledColumns.has(j) && spellsGap(field) ? "NA" : field))];
+      }
+    }
+  }
+  return encodeRows(rows(), style);
+}

@@ -1,0 +1,45 @@
+type Numbers = ArrayLike<number>;
+
+export const range = (length: number): number[] => Array.from({ length }, (_, i) => i);
+export const clamp = (value: number, low: number, high: number): number => Math.min(high, Math.max(low, value));
+export const roundUp = (value: number, step: number): number => Math.ceil(value / step) * step;
+
+export function sum(values: Numbers): number {
+  let total = 0;
+  for (let i = 0; i < values.length; i++) total += values[i];
+  return total;
+}
+
+export const mean = (values: Numbers): number => sum(values) / values.length;
+
+export function dot(a: Numbers, b: Numbers): number {
+  let total = 0;
+  for (let i = 0; i < a.length; i++) total += a[i] * b[i];
+  return total;
+}
+
+/** The root mean square distance from `other`. */
+export function distance(values: Numbers, other: Numbers | number): number {
+  let total = 0;
+  for (let i = 0; i < values.length; i++) total += (values[i] - (typeof other === "number" ? other : other[i])) ** 2;
+  return Math.sqrt(total / values.length);
+}
+
+export const deviation = (values: Numbers): number => distance(values, mean(values));
+
+export function quantile(values: Numbers, share: number): number {
+  const sorted = Float64Array.from(values).sort();
+  const place = share * (sorted.length - 1);
+  const below = Math.floor(place);
+  return sorted[below] + (place - below) * (sorted[Math.ceil(place)] - sorted[below]);
+}
+
+export function skewness(values: Numbers): number {
+  const [centre, spread] = [mean(values), deviation(values)];
+  return spread > 0 ? mean(Float64Array.from(values, (value) => ((value - centre) / spread) ** 3)) : 0;
+}
+
+/** Indices of at most `most` evenly spread items. */
+export function thin(length: number, most: number): number[] {
+  return length <= most ? range(length) : range(most).map((i) => Math.floor((i * length) / most));
+}

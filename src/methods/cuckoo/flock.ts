@@ -1,0 +1,109 @@
+import type { Backend } from "../../backends/backend.ts";
+import type { Buffer } from "../../backends/kernels.ts";
+import { clamp, range } from "../../math/statistics.ts";
+import type { Dense } from "../../routines/dense.ts";
+import type { Problem } from "./problem.ts";
+
+const BLOCK_WORDS = 2 ** 24;
+const BLOCK_FLOPS = 2e10;
+
+interface Part extends Dense {
+  first: number;
+}
+
+export interface Laying {
+  /** Each egg's parent in the other flock. */
+  parents: Buffer;
+  radii?: Buffer;
+  seed?: number;
+  /** Uniform steps summed for each value: 0 copies, 1 is uniform, many are nearly normal. */
+  terms?: number;
+  octaves?: number;
+}
+
+/** Room for up to `capacity` cuckoos on the backend, in as many blocks as its limits demand. */
+export class Flock {
+  size: number;
+  readonly scores: Buffer;
+  /** Of the block that was evaluated last: each cuckoo's similarity term by row, and what its fills add to the Gram matrix. */
+  readonly costs: Buffer;
+  readonly moments: Buffer;
+  private readonly blocks: Buffer[];
+  private readonly height: number;
+
+  constructor(
+    private readonly backend: Backend,
+    private readonly problem: Problem,
+    capacity: number,
+  ) {
+    const { nestStride, matrix, flops } = problem;
+    const widest = Math.max(nestStride, matrix.stride ** 2);
+    this.size = capacity;
+    this.height = clamp(Math.floor(Math.min(Math.min(BLOCK_WORDS, backend.maxLength) / widest, BLOCK_FLOPS / flops)), 1, capacity);
+    this.blocks = range(Math.ceil(capacity / this.height)).map(() => backend.allocate(this.height * nestStride));
+    this.scores = backend.allocate(capacity);
+    this.costs = backend.allocate(this.height * matrix.rows);
+    this.moments = backend.allocate(this.height * matrix.stride ** 2);
+  }
+
+  get parts(): Part[] {
+    return this.blocks.slice(0, Math.ceil(this.size / this.height)).map((cells, i) => {
+      const first = i * this.height;
+      return { cells, first, rows: Math.min(this.height, this.size - first), stride: this.problem.nestStride };
+    });
+  }
+
+  /** The first cuckoo's values are the start of this. */
+  get nest(): Buffer {
+    return this.blocks[0];
+  }
+
+  hatchFrom(source: Flock, { parents, radii, seed = 0, terms = 0, octaves = 0 }: Laying): void {
+    const { block, buffers } = this.problem;
+    for (const part of this.parts) {
+      for (const { cells, rows, first } of source.parts) {
+        const origin = { source: cells, sourceRows: rows, sourceFirst: first };
+        const chance = { parents, radii, seed, terms, octaves };
+        this.backend.run("lay", { ...part, ...origin, ...chance, gaps: block.gaps, gapInfo: buffers.gapInfo, nests: part.cells });
+      }
+    }
+  }
+
+  fly(goal: Buffer, motion: number, seed: number, whole: boolean): void {
+    const { block, buffers } = this.problem;
+    for (const part of this.parts) {
+      this.backend.run("fly", { ...part, gaps: block.gaps, seed, whole: Number(whole), motion, goal, gapInfo: buffers.gapInfo, nests: part.cells });
+    }
+  }
+
+  /** Every cuckoo's fitness goes to `scores`. `visit` sees each block while `costs` is its own. */
+  evaluate(visit?: (sizes: { cuckoos: number; nestStride: number; nests: Buffer }) => void): void {
+    const { backend, costs, moments, scores } = this;
+    const { block, buffers, nestStride, references, pitch, weights } = this.problem;
+    for (const { cells: nests, rows: cuckoos, first } of this.parts) {
+      const all = { ...block, ...buffers, ...weights, cuckoos, first, nestStride, references, pitch, nests, costs, moments, scores };
+      backend.run("rowCosts", all);
+      backend.run("gapMoments", all);
+      backend.run("fitness", all);
+      visit?.({ cuckoos, nestStride, nests });
+    }
+  }
+
+  /** Puts the cuckoos' numbers into `order`, the fittest first. Its length is a power of two. */
+  rank(order: Buffer): void {
+    const size = 2 ** Math.ceil(Math.log2(this.size));
+    const fixed = { length: this.size, size, scores: this.scores, order };
+    this.backend.run("sortStep", { ...fixed, span: 0, step: 0 });
+    for (let span = 2; span <= size; span *= 2) {
+      for (let step = span / 2; step >= 1; step /= 2) this.backend.run("sortStep", { ...fixed, span, step });
+    }
+  }
+}
+
+/** A search does one generation at a time, and leaves that generation's best in the flock of one that it was given. */
+export interface Search {
+  population: number;
+  generations: number;
+  /** Returns the number of cuckoos evaluated. */
+  advance(generation: number): Promise<number>;
+}

@@ -1,0 +1,88 @@
+// How an ensemble is learned: tune it with some known cells hidden, then finish it on all of them.
+import { clamp } from "../../math/statistics.ts";
+import { type Matrix, selectRows } from "../../matrix.ts";
+import { Random } from "../../random.ts";
+import { holdOut, judge, truthOf } from "../holdout.ts";
+import { type Context, type Findings, type Fit, iterate } from "../method.ts";
+import type { Ensemble } from "./ensemble.ts";
+import { FIRST_RIDGE, GaussianFit, stepFlops } from "./fit.ts";
+import { CurveFit } from "./limit.ts";
+import { fitMixtures } from "./mixtures.ts";
+import { type Plan, tune, type Tuning } from "./tune.ts";
+
+/** Past this work per EM step, a random sample of the rows is fitted, though never under this many per variable. */
+const FIT_FLOPS = 4e9;
+const ROWS_PER_VARIABLE = 25;
+const MOST_ROWS = 100_000;
+/** The detection curve counts from this slope, per deviation of the values, and this likelihood ratio statistic. */
+const LEAST_SLOPE = 0.35;
+const LEAST_EVIDENCE = 40;
+
+function sampleRows(matrix: Matrix, context: Context, choices: string[]): Matrix {
+  const affordable = Math.min(MOST_ROWS, (matrix.rows * FIT_FLOPS) / stepFlops(matrix));
+  const count = Math.floor(Math.max(affordable, ROWS_PER_VARIABLE * matrix.variables));
+  if (count > 0.8 * matrix.rows) return matrix;
+  choices.push(`The model was fitted on a random ${count} of the ${matrix.rows} rows, and fills all of them.`);
+  return selectRows(matrix, new Random(context.settings.seed, "rows").sample(matrix.rows, count).sort());
+}
+
+/** Hiding cells at random cannot judge a detection limit, so it is decided on the evidence for the curve's slope. */
+async function findLimit(fit: GaussianFit, ridge: number, plan: Plan, context: Context, choices: string[]) {
+  if (plan.limit === "off" || fit.matrix.gapColumns.length === 0) return undefined;
+  const curveFit = new CurveFit(fit.matrix, context.scaling);
+  const { fills, variances } = await fit.expectWithVariances();
+  fit.maximise(ridge);
+  curveFit.update(fills, variances, 2);
+  if (curveFit.slope > LEAST_SLOPE / 3) curveFit.update(fills, variances, 4);
+  const found = curveFit.slope > LEAST_SLOPE && curveFit.evidence > LEAST_EVIDENCE;
+  const figures = `slope ${curveFit.slope.toFixed(2)} per deviation, likelihood ratio statistic ${Math.max(0, curveFit.evidence).toFixed(0)}`;
+  if (found) choices.push(`Gaps are much likelier among low values (${figures}), so fills allow for a detection limit.`);
+  else if (plan.limit === "auto") choices.push(`No detection limit: gaps are not clearly likelier among low values (${figures}).`);
+  return found || plan.limit === "on" ? curveFit : undefined;
+}
+
+export async function learnEnsemble(whole: Matrix, plan: Plan, context: Context): Promise<Fit<Ensemble>> {
+  const { backend, settings } = context;
+  const choices: string[] = [];
+  const matrix = sampleRows(whole, context, choices);
+  const folds = holdOut(matrix, context);
+  const sizes = folds.length > 0 ? plan.sizes(matrix) : [];
+  const tuning: Tuning =
+    folds.length > 0
+      ? await backend.scope(() => tune(folds, sizes, { ...plan, neighbours: plan.neighbours && matrix === whole }, context))
+      : { ridge: settings.ridge ?? FIRST_RIDGE / 10, weights: [1], starts: [], calibration: { factor: 1, power: 1 }, findings: judge([], [], context) };
+  const { ridge, weights, calibration } = tuning;
+
+  return backend.scope(async () => {
+    const fit = new GaussianFit(context, matrix, { start: tuning.start });
+    const limit = await findLimit(fit, ridge, plan, context, choices);
+    const cap = clamp(Math.floor(2e10 / stepFlops(matrix)), 20, 200);
+    const progress = await iterate(context, "fitting", limit ? Math.min(cap, 30) : cap, async () => {
+      if (limit) await fit.stepUnderLimit(ridge, (fills, variances) => limit.update(fills, variances, 1));
+      else fit.step(ridge);
+      return fit.moved();
+    });
+    const used = tuning.starts.map((_, k) => k).filter((k) => weights[k + 1] > 0);
+    const mixtures = await fitMixtures(context, fit, used.map((k) => tuning.starts[k]), "refining mixtures");
+    const model: Ensemble = {
+      precision: await backend.read(fit.precision),
+      weight: weights[0],
+      neighbourWeight: tuning.neighbourWeight,
+      ridge,
+      mixtures: mixtures.map((mixture, i) => ({ ...mixture, weight: weights[used[i] + 1] })),
+      curve: limit?.curve,
+      calibration,
+    };
+    const shares: Record<string, number> = { em: model.weight };
+    for (const { components, weight } of model.mixtures) shares[`mixture of ${components}`] = (shares[`mixture of ${components}`] ?? 0) + weight;
+    const blended = Object.entries(shares).flatMap(([name, share]) => (share > 0 ? `${Math.round(100 * share)}% ${name}` : []));
+    if (folds.length > 0) choices.push(`On ${truthOf(folds).length} hidden cells: ridge ${ridge}; ${blended.join(", ")}.`);
+    if (model.neighbourWeight) choices.push("Fills also borrow the residuals of look-alike rows, which helped on the hidden cells.");
+    const findings: Findings = { ...progress, ...tuning.findings, ridge, weights: shares, detectionLimit: limit !== undefined, choices };
+    if (limit) {
+      findings.expectedError = null;
+      findings.expectedErrorNote = "the gaps lie mostly below a detection limit, where no known cell can stand in for them";
+    }
+    return { model, findings };
+  });
+}

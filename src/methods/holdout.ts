@@ -1,0 +1,132 @@
+import { clamp, deviation, distance, mean, range, thin } from "../math/statistics.ts";
+import { buildMatrix, gapAt, gapsIn, type Matrix, rowOf } from "../matrix.ts";
+import { Random } from "../random.ts";
+import type { Context, Findings } from "./method.ts";
+
+/** A matrix with some known cells hidden. */
+export interface Fold {
+  matrix: Matrix;
+  /** For each hidden cell: its gap in `matrix`, its row, and its value. */
+  gaps: number[];
+  rows: number[];
+  truth: number[];
+}
+
+const SHARE = 0.03;
+const MOST_SHARE = 0.1;
+/** Small tables are hidden from several times over, until about this many cells are. */
+const ENOUGH = 300;
+const PLENTY = 50_000;
+
+/**
+ * Hides cells in the data's own pattern: a row borrows the gaps of another, but only as many as make it as incomplete
+ * as that one, so that the hidden cells are no harder to fill than the real gaps.
+ */
+function hide(matrix: Matrix, wanted: number, donors: number[], random: Random): Fold {
+  const { rows, variables, gapStarts, gapColumns } = matrix;
+  const room = new Float64Array(variables).fill(rows / 4);
+  for (let gap = 0; gap < gapColumns.length; gap++) room[gapColumns[gap]] -= 1 / 4;
+  const hidden = new Map<number, number[]>();
+  let count = 0;
+  for (const row of random.sample(rows)) {
+    if (count >= wanted) break;
+    const donor = donors[random.below(donors.length)];
+    const pattern =
+      donor === undefined
+        ? random.sample(variables, Math.ceil(SHARE * variables))
+        : gapColumns.subarray(gapStarts[donor], gapStarts[donor + 1]);
+    const values = rowOf(matrix, row);
+    const open = pattern.filter((j) => !Number.isNaN(values[j]) && room[j] >= 1);
+    const own = gapsIn(matrix, row);
+    const size = Math.min(Math.max(1, pattern.length - own), variables - own - 1);
+    const columns = Array.from(random.sample(open.length, Math.max(0, size)), (i) => open[i]);
+    for (const j of columns) room[j]--;
+    hidden.set(row, columns);
+    count += columns.length;
+  }
+  const trial = buildMatrix(rows, variables, (row, values, start) => {
+    values.set(rowOf(matrix, row), start);
+    for (const j of hidden.get(row) ?? []) values[start + j] = NaN;
+  });
+  const fold: Fold = { matrix: trial, gaps: [], rows: [], truth: [] };
+  for (const [row, columns] of hidden) {
+    for (const j of columns) {
+      fold.gaps.push(gapAt(trial, row, j));
+      fold.rows.push(row);
+      fold.truth.push(matrix.values[row * matrix.stride + j]);
+    }
+  }
+  return fold;
+}
+
+/** No folds at all where the table is too small to spare a cell. */
+export function holdOut(matrix: Matrix, { settings, saving }: Context): Fold[] {
+  const random = new Random(settings.seed, "hold-out");
+  const known = matrix.rows * matrix.variables - matrix.gapColumns.length;
+  const wanted = Math.min(clamp(ENOUGH, SHARE * known, MOST_SHARE * known), PLENTY);
+  const incomplete = range(matrix.rows).filter((row) => gapsIn(matrix, row) > 0);
+  // A handful of gaps says little about those that a saved model will meet.
+  const donors = saving && incomplete.length < 0.05 * matrix.rows ? [] : incomplete;
+  const folds: Fold[] = [];
+  for (let count = 0; count < ENOUGH && folds.length < 4; count += folds.at(-1)!.gaps.length) {
+    folds.push(hide(matrix, wanted, donors, random));
+  }
+  return folds.flatMap((fold) => fold.gaps).length < 4 ? [] : folds.filter((fold) => fold.gaps.length > 0);
+}
+
+/** The hidden cells' entries of arrays that have one value for each gap of a fold. */
+export const atHidden = (folds: Fold[], perFold: ArrayLike<number>[]): number[] =>
+  folds.flatMap((fold, i) => fold.gaps.map((gap) => perFold[i][gap]));
+
+export const truthOf = (folds: Fold[]): number[] => folds.flatMap((fold) => fold.truth);
+
+/** The NRMSE of `predicted` on the hidden cells, beside that of plain means. Unlike units are compared standardised. */
+export function judge(folds: Fold[], predicted: number[], context: Context): Partial<Findings> {
+  const { centres, scales } = context.scaling;
+  const rows = folds.flatMap((fold) => fold.rows);
+  const columns = atHidden(folds, folds.map((fold) => fold.matrix.gapColumns));
+  const restored = (values: number[]) => (context.oneUnit ? values.map((z, i) => context.restore(z, rows[i], columns[i])) : values);
+  const truth = restored(truthOf(folds));
+  const spread = deviation(truth);
+  if (!(spread > 0)) return { expectedError: null, expectedErrorNote: "there are too few known cells to measure it" };
+  const errorOf = (values: number[]) => distance(restored(values), truth) / spread;
+
+  const baselines = [{ name: "column means", error: errorOf(truth.map(() => 0)) }];
+  if (context.oneUnit) {
+    const rowMeans = folds.flatMap((fold) => {
+      const means = new Map<number, number>();
+      for (const row of new Set(fold.rows)) {
+        let [total, count] = [0, 0];
+        for (let j = 0, at = row * fold.matrix.stride; j < scales.length; j++) {
+          const z = fold.matrix.values[at + j];
+          if (Number.isNaN(z)) continue;
+          total += centres[j] + scales[j] * z;
+          count++;
+        }
+        means.set(row, total / count);
+      }
+      return fold.rows.map((row) => means.get(row)!);
+    });
+    baselines.push({ name: "row means", error: errorOf(rowMeans.map((x, i) => (x - centres[columns[i]]) / scales[columns[i]])) });
+  }
+  const shown = thin(truth.length, 1500);
+  const restoredPrediction = restored(predicted);
+  return {
+    expectedError: errorOf(predicted),
+    baseline: baselines.sort((a, b) => a.error - b.error)[0],
+    holdOut: { truth: shown.map((i) => truth[i]), predicted: shown.map((i) => restoredPrediction[i]) },
+  };
+}
+
+/** Each variable's root mean square error on the hidden cells, pulled toward the overall one by five cells' worth. */
+export function errorsByVariable(folds: Fold[], predicted: number[], variables: number): Float32Array {
+  const columns = atHidden(folds, folds.map((fold) => fold.matrix.gapColumns));
+  const squares = truthOf(folds).map((truth, i) => (truth - predicted[i]) ** 2);
+  const totals = new Float32Array(variables).fill(5 * (squares.length > 0 ? mean(squares) : 1));
+  const counts = new Float32Array(variables).fill(5);
+  columns.forEach((j, i) => {
+    totals[j] += squares[i];
+    counts[j]++;
+  });
+  return totals.map((total, j) => Math.sqrt(total / counts[j]));
+}

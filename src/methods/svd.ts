@@ -1,0 +1,111 @@
+// A low-rank model, by subspace iteration on the filled matrix. Nothing in it is variables x variables.
+import type { Backend } from "../backends/backend.ts";
+import type { Buffer } from "../backends/kernels.ts";
+import { crossProduct, eigen } from "../math/linear.ts";
+import { clamp, dot, range, roundUp, sum } from "../math/statistics.ts";
+import type { Matrix } from "../matrix.ts";
+import { Random } from "../random.ts";
+import { type Block, forEachBlock, readGaps, uploadBlocks, watchFills } from "../routines/blocks.ts";
+import { CrossProduct, expand, multiply } from "../routines/dense.ts";
+import { iterate, type Method } from "./method.ts";
+
+/** row x `encoder` x `decoder` is the row's low-rank part. The last component carries the mean, through the row's 1. */
+export interface LowRank {
+  encoder: Float32Array;
+  decoder: Float32Array;
+}
+
+const FILL_ROUNDS = 30;
+
+/** Orthonormal directions, as rows, that span the columns of `images`, with their singular values. */
+function orthonormalise(images: Float64Array[], rank: number) {
+  const { values, vectors } = eigen(crossProduct(images, rank));
+  const largest = Math.max(...values);
+  const strengths = values.map((value) => (value > 1e-10 * largest ? Math.sqrt(value) : 0));
+  const directions = vectors.map((vector, k) => Float64Array.from(images, (image) => (strengths[k] ? dot(vector, image) / strengths[k] : 0)));
+  return { directions, strengths };
+}
+
+/** Gavish and Donoho's shrinkage of a component whose variance is `ratio` times that of the noise. */
+function shrinkage(ratio: number, aspect: number): number {
+  return ratio > (1 + Math.sqrt(aspect)) ** 2 ? Math.sqrt(Math.max(0, (1 - (aspect + 1) / ratio) ** 2 - (4 * aspect) / ratio ** 2)) : 0;
+}
+
+function assemble({ stride }: Matrix, width: number, directions: Float64Array[], weights: number[], centre: Float64Array): LowRank {
+  const [encoder, decoder] = [new Float32Array(stride * width), new Float32Array(width * stride)];
+  directions.forEach((direction, k) => {
+    direction.forEach((value, j) => {
+      encoder[j * width + k] = value;
+      decoder[k * stride + j] = weights[k] * value;
+    });
+    encoder[(stride - 1) * width + k] = -dot(centre, direction);
+  });
+  encoder[stride * width - 1] = 1;
+  decoder.set(centre, (width - 1) * stride);
+  return { encoder, decoder };
+}
+
+function projector(backend: Backend, blocks: Block[], model: LowRank) {
+  const { stride } = blocks[0];
+  const rows = Math.max(...blocks.map((block) => block.rows));
+  const [cells, scores] = [stride, model.encoder.length / stride].map((width) => backend.allocate(rows * width));
+  const [encoder, decoder]: Buffer[] = [backend.upload(model.encoder), backend.upload(model.decoder)];
+  const encode = (block: Block) => {
+    const dense = expand(backend, block, cells);
+    return [dense, multiply(backend, dense, encoder, scores)] as const;
+  };
+  const refill = (block: Block) => backend.run("pickGaps", { ...block, dense: multiply(backend, encode(block)[1], decoder, cells).cells });
+  return { encoder, decoder, encode, refill };
+}
+
+export const svd: Method<LowRank> = {
+  fit(matrix, context) {
+    const { backend, settings } = context;
+    const { rows, variables, stride } = matrix;
+    const shorter = Math.min(rows - 1, variables);
+    const rank = clamp(settings.rank ?? Math.min(63, Math.floor(shorter / 2)), 1, Math.max(1, shorter - 1));
+    const width = roundUp(rank + 1, 8);
+    const known = rows * variables - matrix.gapColumns.length;
+    const random = new Random(settings.seed, "svd");
+    let { directions } = orthonormalise(range(variables).map(() => new Float64Array(rank).map(() => random.uniform() - 0.5)), rank);
+    let model = assemble(matrix, width, directions, directions.map(() => 0), new Float64Array(variables));
+    return backend.scope(async () => {
+      const blocks = uploadBlocks(backend, matrix);
+      const { encoder, decoder, encode, refill } = projector(backend, blocks, model);
+      const products = new CrossProduct(backend, blocks[0].rows, stride, width);
+      const moved = watchFills(backend, blocks);
+      const turn = async (fills: Float32Array) => {
+        for (const block of blocks) products.add(...encode(block));
+        const sums = await backend.read(products.total());
+        const centre = Float64Array.from(range(variables), (j) => sums[(j + 1) * width - 1] / rows);
+        const meanScores = sums.subarray((stride - 1) * width);
+        const images = range(variables).map((j) => Float64Array.from(range(rank), (k) => (sums[j * width + k] - centre[j] * meanScores[k]) / rows));
+        const found = orthonormalise(images, rank);
+        const left = (known + dot(fills, fills)) / rows - dot(centre, centre) - sum(found.strengths);
+        const noise = Math.max(1e-6, (left * rows * rows * variables) / (known * Math.max(1, rows - rank) * Math.max(1, variables - rank)));
+        directions = found.directions;
+        model = assemble(matrix, width, directions, found.strengths.map((strength) => shrinkage(strength / noise, variables / rows)), centre);
+        backend.write(encoder, model.encoder);
+        backend.write(decoder, model.decoder);
+      };
+      let fills = new Float32Array(matrix.gapColumns.length) as Float32Array;
+      for (let warmUp = 0; warmUp < 2; warmUp++) await turn(fills);
+      const findings = await iterate(context, "svd", 50, async () => {
+        await turn(fills);
+        blocks.forEach(refill);
+        fills = await readGaps(backend, blocks);
+        return moved();
+      });
+      return { model, findings, prediction: { fills } };
+    });
+  },
+  async fill(model, matrix, { backend }) {
+    const fills = new Float32Array(matrix.gapColumns.length);
+    await forEachBlock(backend, matrix, false, async (block) => {
+      const { refill } = projector(backend, [block], model);
+      for (let round = 0; round < FILL_ROUNDS; round++) refill(block);
+      fills.set(await backend.read(block.fills), block.firstGap);
+    });
+    return { fills };
+  },
+};

@@ -1,0 +1,85 @@
+import { mean, quantile, range, sum, thin } from "../math/statistics.ts";
+import type { Role } from "../table/roles.ts";
+import type { Patch, View } from "./view.ts";
+
+export interface Overview {
+  format: string;
+  tableRows: number;
+  rows: number;
+  labels: string[];
+  roles: { name: string; role: Role }[];
+  gaps: number;
+  axis: string;
+  heat: Patch;
+  /** The share missing in each column; in a sample of them if they are very many. */
+  byColumn: { column: number; share: number }[];
+  byRow: { from: number; to: number; rows: number }[];
+  /** Rows, binned by their mean known value. */
+  byIntensity: { level: number; share: number }[];
+  distributions: { kind: "known" | "filled"; level: number; share: number }[];
+  trajectories?: { outcome: string; times: string[]; points: { subject: string; visit: number; value: number; filled: boolean }[] };
+}
+
+function histogram(values: number[], low: number, high: number, bins: number): number[] {
+  const counts = range(bins).map(() => 0);
+  for (const value of values) if (value >= low && value <= high) counts[Math.min(bins - 1, Math.floor((bins * (value - low)) / (high - low)) || 0)]++;
+  return counts;
+}
+
+function trajectoriesOf(view: View): Overview["trajectories"] {
+  const { long, frame, cells } = view.reading;
+  const numeric = long?.featuresAt.filter((at) => at[0] !== at[1] && !frame.features[at[0]].indicator);
+  const visits = numeric?.find((at) => at.some((j) => view.summaries[j].deviation > 0));
+  if (!long || !visits) return undefined;
+  const incomplete = range(view.rows).filter((row) => view.knownInRow[row] < view.labels.length);
+  const points = thin(incomplete.length, 25).flatMap((i) => visits.map((j, visit) => ({ subject: view.rowName(incomplete[i]), visit, ...view.cell(incomplete[i], j) })));
+  return { outcome: cells.table.names[frame.features[visits[0]].column], times: long.times, points: points.filter(({ value }) => !Number.isNaN(value)) };
+}
+
+export function overviewOf(view: View): Overview {
+  const { rows, labels, roles, axis, format, summaries, knownInRow, reading } = view;
+  const columns = labels.length;
+  const numeric = range(columns).filter((j) => !reading.frame.features[j].indicator);
+  const someColumns = thin(numeric.length, 500).map((i) => numeric[i]);
+  const values = { known: [] as number[], filled: [] as number[] };
+  const sampled = thin(rows, Math.ceil(2e5 / Math.max(1, someColumns.length))).flatMap((row) => {
+    const own: number[] = [];
+    for (const j of someColumns) {
+      const { value, filled } = view.cell(row, j);
+      if (!Number.isNaN(value)) (filled ? values.filled : own).push(view.shown(value, j));
+    }
+    values.known.push(...own);
+    return own.length > 0 ? { level: mean(own), share: 1 - knownInRow[row] / columns } : [];
+  });
+  sampled.sort((a, b) => a.level - b.level);
+  const steps = Math.min(25, Math.ceil(sampled.length / 10));
+  const byIntensity = range(steps).map((step) => {
+    const bin = sampled.slice(Math.floor((step * sampled.length) / steps), Math.floor(((step + 1) * sampled.length) / steps));
+    return { level: mean(bin.map(({ level }) => level)), share: mean(bin.map(({ share }) => share)) };
+  });
+
+  const kinds = (["known", "filled"] as const).filter((kind) => values[kind].length > 0);
+  const [low, high] = [Math.min(...kinds.map((kind) => quantile(values[kind], 0.002))), Math.max(...kinds.map((kind) => quantile(values[kind], 0.998)))];
+  const bins = values.known.length > 5000 ? 40 : 16;
+  const distributions = kinds.flatMap((kind) =>
+    histogram(values[kind], low, high, bins).map((count, bin) => ({ kind, level: low + ((bin + 0.5) * (high - low)) / bins, share: count / values[kind].length })),
+  );
+  const gapsInRow = Array.from(knownInRow, (known) => columns - known);
+  const width = Math.ceil((quantile(gapsInRow, 1) + 1) / 40);
+  const bars = Math.floor(quantile(gapsInRow, 1) / width) + 1;
+  return {
+    format,
+    tableRows: reading.cells.table.rows,
+    rows,
+    labels,
+    roles,
+    gaps: sum(gapsInRow),
+    axis,
+    heat: view.patch({ row: 0, column: 0, rows, columns, width: 60, height: 50 }),
+    byColumn: thin(columns, 300).map((column) => ({ column, share: 1 - summaries[column].count / rows })),
+    byRow: histogram(gapsInRow, 0, bars * width, bars).map((count, bin) => ({ from: bin * width - 0.5, to: (bin + 1) * width - 0.5, rows: count })),
+    byIntensity,
+    distributions,
+    trajectories: trajectoriesOf(view),
+  };
+}

@@ -1,0 +1,99 @@
+import { clamp, quantile, range, skewness } from "../math/statistics.ts";
+import { Random } from "../random.ts";
+import { type Reading, rowNamer } from "../run/table.ts";
+import { type Filled, type Frame, valueAt } from "../table/frame.ts";
+import type { Role } from "../table/roles.ts";
+import { inOneUnit } from "../table/scaling.ts";
+import { summarise, type Summary } from "../table/summary.ts";
+import { type Overview, overviewOf } from "./overview.ts";
+
+/** Part of the matrix, in cells, and the most pixels to show it in. */
+export interface Area {
+  row: number;
+  column: number;
+  rows: number;
+  columns: number;
+  width: number;
+  height: number;
+}
+
+/** Sampled cells, row by row: each one's level from 0 to 1, and its state (0 known, 1 a gap, 2 filled). */
+export interface Patch {
+  width: number;
+  height: number;
+  levels: Float32Array;
+  states: Uint8Array;
+}
+
+/** What is modelled, with its fills, for looking at. For a long table that is a row for each subject. */
+export class View {
+  readonly rows: number;
+  readonly labels: string[];
+  readonly roles: { name: string; role: Role }[];
+  /** The scale that `shown` puts all values on. */
+  readonly axis: string;
+  /** Most values lie between these, on that scale. */
+  readonly span: [number, number];
+  readonly rowName: (row: number) => string;
+  readonly summaries: Summary[];
+  readonly knownInRow: Uint32Array;
+  private readonly frame: Frame;
+  private readonly scale: "value" | "log" | "z";
+
+  constructor(
+    readonly reading: Reading,
+    readonly format: string,
+    readonly filled?: Filled,
+  ) {
+    const { frame, cells, roles } = reading;
+    this.frame = frame;
+    this.rows = frame.rows;
+    this.labels = frame.features.map(({ name, level }) => (level === undefined ? name : `${name} = ${level}`));
+    this.roles = cells.table.names.map((name, j) => ({ name, role: roles[j] }));
+    this.rowName = rowNamer(reading);
+    ({ summaries: this.summaries, knownInRow: this.knownInRow } = summarise(frame));
+    const random = new Random(0, "view");
+    const sample = range(5000).map(() => [random.below(frame.rows), random.below(frame.features.length)]).filter(([row, j]) => !Number.isNaN(valueAt(frame, row, j)));
+    const values = sample.map(([row, j]) => valueAt(frame, row, j));
+    const skewed = this.summaries.every(({ least }) => !(least <= 0)) && skewness(values) > 1.5;
+    this.scale = !frame.isMatrix || !inOneUnit(this.summaries) ? "z" : skewed ? "log" : "value";
+    this.axis = { value: "value", log: "log10 of value", z: "deviations from the column's mean" }[this.scale];
+    const shown = sample.map(([, j], i) => this.shown(values[i], j));
+    this.span = [quantile(shown, 0.01) || 0, quantile(shown, 0.99) || 0];
+  }
+
+  shown(value: number, column: number): number {
+    const { mean, deviation } = this.summaries[column];
+    return this.scale === "z" ? (value - mean) / (deviation || 1) : this.scale === "log" ? Math.log10(Math.max(value, 1e-300)) : value;
+  }
+
+  /** `value` is NaN in a gap that is not filled. */
+  cell(row: number, column: number): { value: number; filled: boolean; error?: number } {
+    const { filled } = this;
+    const value = valueAt(this.frame, row, column);
+    if (!Number.isNaN(value) || !filled) return { value, filled: false };
+    const index = filled.columns.indexOf(column, filled.starts[row]);
+    return { value: filled.values[index], filled: !Number.isNaN(filled.values[index]), error: filled.errors?.[index] };
+  }
+
+  patch(area: Area): Patch {
+    const [width, height] = [Math.min(area.width, area.columns), Math.min(area.height, area.rows)].map(Math.ceil);
+    const [levels, states] = [new Float32Array(width * height), new Uint8Array(width * height)];
+    const [low, high] = this.span;
+    for (let y = 0, at = 0; y < height; y++) {
+      const row = area.row + Math.floor((y * area.rows) / height);
+      for (let x = 0; x < width; x++, at++) {
+        const column = area.column + Math.floor((x * area.columns) / width);
+        const { value, filled } = this.cell(row, column);
+        states[at] = Number.isNaN(value) ? 1 : 2 * Number(filled);
+        levels[at] = clamp((this.shown(value, column) - low) / (high - low), 0, 1) || 0;
+      }
+    }
+    return { width, height, levels, states };
+  }
+
+  /** Small, plain data that the plots are drawn from. */
+  overview(): Overview {
+    return overviewOf(this);
+  }
+}

@@ -1,0 +1,89 @@
+// A run in words: the summary, a sentence for a paper, and the command that repeats it.
+import type { TrialReport } from "../design/trial.ts";
+import { flagOf, optionSpecs, type Options } from "../options.ts";
+import { plural, type Report } from "../run/report.ts";
+import { listSome } from "../table/table.ts";
+
+export const withCommas = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ",");
+export const short = (value: number, digits = 3): string => String(Number(value.toPrecision(digits)));
+
+/** Rows of text with their columns lined up; the first `words` columns are set left, the rest right. */
+export function alignColumns(rows: string[][], words = 1): string[] {
+  const widths = rows[0].map((_, j) => Math.max(...rows.map((row) => row[j].length)));
+  return rows.map((row) => row.map((cell, j) => (j < words ? cell.padEnd(widths[j]) : cell.padStart(widths[j]))).join("  ").trimEnd());
+}
+
+function describeColumns({ columns }: Report): string {
+  const { number, category, id, annotation } = columns;
+  const span = number.length > 4 ? `${number[0]} ... ${number.at(-1)}` : listSome(number);
+  const data = [number.length > 0 && `${plural(number.length, "numeric column")} (${span})`, category.length > 0 && `${category.length} categorical (${listSome(category, 4)})`];
+  const rest = [id.length > 0 && ` Ids: ${listSome(id, 4)}.`, annotation.length > 0 && ` Annotation, left as it is: ${listSome(annotation, 4)}.`];
+  return `Data: ${data.filter(Boolean).join(" and ")}.${rest.filter(Boolean).join("")}`;
+}
+
+function describeError({ expectedError, expectedErrorNote, baseline }: Report): string | undefined {
+  if (expectedError === null) return `No expected error is given: ${expectedErrorNote}.`;
+  if (expectedError === undefined || !baseline) return undefined;
+  const verdict = expectedError > 0.95 * baseline.error ? " The fills are hardly better than that." : "";
+  return `Expected error: a fill is typically off by ${short(expectedError, 2)} standard deviations of the values (NRMSE); ${baseline.name} would be off by ${short(baseline.error, 2)}.${verdict}`;
+}
+
+export function effectRows({ effects, reference }: TrialReport): string[][] {
+  const rows = effects.map(({ assumption, arm, conditionalMean, estimate, low, high, p, tippingDelta }) => [
+    assumption, `${arm} - ${reference}`, short(conditionalMean), short(estimate), `${short(low)} to ${short(high)}`, short(p, 2), tippingDelta === null ? "none" : short(tippingDelta),
+  ]);
+  return [["assumption", "contrast", "conditional mean", "pooled effect", "95% interval", "p", "tipping delta"], ...rows];
+}
+
+/** What follows the first line of the summary, without the trial's table and the warnings. */
+export function summaryLines(report: Report): string[] {
+  const { unfilled, unfilledColumns, addedRows, denoised, onOff, fitness, evaluations = 0, converged, iterations, draws, filled } = report;
+  return [
+    describeColumns(report),
+    unfilled > 0 && `${withCommas(unfilled)} gaps stay unfilled, in ${listSome(unfilledColumns.map(({ name }) => name))}.`,
+    addedRows && `Added ${plural(addedRows, "row")} for missed visits.`,
+    denoised && `${withCommas(denoised)} known cells were denoised.`,
+    report.choices?.join(" "),
+    onOff && `${plural(onOff.length, "feature is", "features are")} on in one group and off in another${onOff.length > 0 ? `, with low fills there: ${listSome(onOff.map(({ name }) => name))}` : ""}.`,
+    fitness !== undefined && `Fitness ${short(fitness, 4)} after ${withCommas(evaluations)} evaluations. Its optimum is not the truth: em usually fills more accurately.`,
+    describeError(report),
+    !converged && `Not converged: the fills were still moving at the cap of ${plural(iterations, "iteration")}.`,
+    filled > 0 && !draws && report.method !== "downshift" && "These best guesses suit clustering, PCA and prediction. They understate variance: for tests, use --draws 20.",
+  ].filter((line) => typeof line === "string" && line !== "") as string[];
+}
+
+const METHOD_WORDS: Record<Report["method"], string> = {
+  auto: "a blend of a Gaussian model and Student-t mixtures, tuned on held-out cells",
+  emma: "iterated per-column regression (EMMA; Karmaker, Salinas and Kwek)",
+  em: "expectation-maximisation under a Gaussian model",
+  mixture: "an average of Student-t mixtures",
+  cuckoo: "cuckoo search on the fitness of Golabpour et al. (2017)",
+  svd: "a shrunken low-rank model",
+  knn: "weighted nearest neighbours (Troyanskaya et al. 2001)",
+  lls: "local least squares (Kim et al. 2005)",
+  mean: "column means",
+  locf: "last observation carried forward",
+  downshift: "draws from a down-shifted normal distribution (shift 1.8, width 0.3)",
+};
+const ASSUMPTION_WORDS = { mar: "missing at random", j2r: "jump to reference", cr: "copy reference", cir: "copy increments in reference" };
+
+export function methodsSentence({ method, filled, seed, draws, detectionLimit, expectedError, trial, weights }: Report): string {
+  const used = method !== "auto" ? method : !weights ? "svd" : Object.keys(weights).length === 1 ? "em" : method;
+  const how = trial ? `a repeated-measures model under the ${ASSUMPTION_WORDS[trial.assume]} assumption` : METHOD_WORDS[used];
+  const times = draws && draws > 1 ? ` ${draws} times` : "";
+  const error = typeof expectedError === "number" ? `; the normalised RMSE on held-out cells was ${short(expectedError, 2)}` : "";
+  return `Missing values (n = ${withCommas(filled)}) were imputed${times} with webgpu-impute (seed ${seed}) by ${how}${detectionLimit ? ", allowing for a detection limit" : ""}${error}.`;
+}
+
+/** For a POSIX shell: nothing inside single quotes is ever run. */
+const shellWord = (word: string) => (/^[\w./:=,%+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+export function commandLine(file: string, options: Options): string {
+  const flags = Object.entries(options).flatMap(([name, value]) => {
+    if (!Object.hasOwn(optionSpecs, name) || value === undefined) return [];
+    const items = Array.isArray(value) ? value.map((item) => (/,|^\s|\s$/.test(String(item)) ? `"${item}"` : item)) : [value];
+    return [flagOf(name), items.join(",")];
+  });
+  const path = /^(-|(fit|apply|evaluate|bench|app|example|shard|join|help)$)/.test(file) ? `./${file}` : file;
+  return ["webgpu-impute", path, ...flags].map(shellWord).join(" ");
+}

@@ -1,0 +1,110 @@
+import type { Backend } from "../backends/backend.ts";
+import type { Buffer } from "../backends/kernels.ts";
+import { sum } from "../math/statistics.ts";
+import { gapsIn, type Matrix } from "../matrix.ts";
+
+/** Where a block lies in its matrix, and its sizes under the names that kernels take. */
+export interface Extent {
+  firstRow: number;
+  firstGap: number;
+  rows: number;
+  gaps: number;
+  mostGaps: number;
+  stride: number;
+  variables: number;
+}
+
+export interface Block extends Extent {
+  block: Buffer;
+  /** One value for each gap; zeros, the column means, at first. */
+  fills: Buffer;
+}
+
+/** The most components that a row is conditioned on; a block leaves room for that many sets of fills. */
+export const MOST_SLOTS = 4;
+/** The work of one pass over a block: short enough for one GPU submission, and to stop soon when asked. */
+const BLOCK_FLOPS = 2e10;
+const BLOCK_ROWS = 2 ** 17;
+
+/** Cuts the rows so that every buffer fits the backend. `solves` counts each row's system of gaps as work. */
+export function extents(backend: Backend, matrix: Matrix, solves: boolean): Extent[] {
+  const { stride, variables, gapStarts } = matrix;
+  const limit = Math.min(backend.maxLength, 2 ** 25);
+  const found: Extent[] = [];
+  let open: Extent | undefined;
+  let flops = 0;
+  for (let row = 0; row < matrix.rows; row++) {
+    const gaps = gapsIn(matrix, row);
+    const full = (at: Extent) =>
+      (at.rows + 1) * (stride + 1) + at.gaps + gaps >= limit ||
+      MOST_SLOTS * (at.gaps + gaps + 4 * at.rows) >= limit ||
+      at.rows === BLOCK_ROWS;
+    if (!open || flops > BLOCK_FLOPS || full(open)) {
+      open = { firstRow: row, firstGap: gapStarts[row], rows: 0, gaps: 0, mostGaps: 0, stride, variables };
+      found.push(open);
+      flops = 0;
+    }
+    open.rows++;
+    open.gaps += gaps;
+    open.mostGaps = Math.max(open.mostGaps, gaps);
+    flops += stride * Math.min(stride, 4096) + (solves ? gaps * gaps * gaps : 0);
+  }
+  return found;
+}
+
+export function uploadBlock(backend: Backend, matrix: Matrix, extent: Extent): Block {
+  const { firstRow, firstGap, rows, gaps, stride } = extent;
+  const block = backend.allocate(rows * stride + rows + 1 + gaps);
+  const starts = matrix.gapStarts.subarray(firstRow, firstRow + rows + 1).map((start) => start - firstGap);
+  backend.write(block, matrix.values.subarray(firstRow * stride, (firstRow + rows) * stride));
+  backend.write(block, starts, rows * stride);
+  backend.write(block, gapsOf(matrix.gapColumns, extent), rows * stride + rows + 1);
+  return { ...extent, block, fills: backend.allocate(gaps) };
+}
+
+export const uploadBlocks = (backend: Backend, matrix: Matrix, solves = false): Block[] =>
+  extents(backend, matrix, solves).map((extent) => uploadBlock(backend, matrix, extent));
+
+/** Visits the matrix with only one block on the backend at a time. */
+export async function forEachBlock(
+  backend: Backend,
+  matrix: Matrix,
+  solves: boolean,
+  visit: (block: Block) => Promise<void>,
+): Promise<void> {
+  for (const extent of extents(backend, matrix, solves)) {
+    await backend.scope(() => visit(uploadBlock(backend, matrix, extent)));
+  }
+}
+
+/** A block's part of an array that has one value for each gap of the matrix. */
+export function gapsOf<T extends Float32Array | Uint32Array>(all: T, { firstGap, gaps }: Extent): T {
+  return all.subarray(firstGap, firstGap + gaps) as T;
+}
+
+export async function readGaps(backend: Backend, blocks: Block[], buffers = blocks.map((block) => block.fills)) {
+  if (blocks.length === 1) return backend.read(buffers[0]);
+  const all = new Float32Array(sum(blocks.map((block) => block.gaps)));
+  for (const [i, block] of blocks.entries()) all.set(await backend.read(buffers[i]), block.firstGap);
+  return all;
+}
+
+export function writeFills(backend: Backend, blocks: Block[], fills: Float32Array): void {
+  for (const block of blocks) backend.write(block.fills, gapsOf(fills, block));
+}
+
+/** Returns a function that gives the root mean square move of the fills since it was last called. */
+export function watchFills(backend: Backend, blocks: Block[]): () => Promise<number> {
+  const previous = blocks.map((block) => backend.allocate(block.gaps));
+  const squares = backend.allocate(1024);
+  const gaps = sum(blocks.map((block) => block.gaps));
+  return async () => {
+    let total = 0;
+    for (const [i, block] of blocks.entries()) {
+      const parts = Math.min(squares.length, Math.ceil(block.gaps / 1024));
+      backend.run("change", { length: block.gaps, parts, current: block.fills, previous: previous[i], squares });
+      total += sum(await backend.read(squares, parts));
+    }
+    return Math.sqrt(total / Math.max(1, gaps));
+  };
+}

@@ -1,0 +1,103 @@
+// Standardised predictions back to fills of a frame's gaps.
+import { range } from "../math/statistics.ts";
+import type { Matrix } from "../matrix.ts";
+import { type Filled, forEachFill, type Frame, valueAt } from "../table/frame.ts";
+import { modelledIn, restore, type Scale } from "../table/scaling.ts";
+
+/** Standardised values for the gaps of `matrix`, whose rows are the frame's rows `order`. */
+export interface Predicted {
+  matrix: Pick<Matrix, "gapStarts" | "gapColumns">;
+  order: ArrayLike<number>;
+  fills: Float32Array;
+  errors?: Float32Array;
+  draws?: Float32Array[];
+}
+
+const POWERS = range(23).map((power) => Number(`1e${power}`));
+
+/** To six digits of the feature's spread, or of the value if that is finer: the rest is the noise of f32. */
+export function roundFill(value: number, spread: number): number {
+  const decimals = 5 - Math.floor(Math.log10(Math.min(Math.abs(value), spread)));
+  if (decimals >= 0 && decimals < POWERS.length) return Math.round(value * POWERS[decimals]) / POWERS[decimals] + 0;
+  return value === 0 || spread === 0 ? value : Number(value.toPrecision(Math.min(17, 6 + Math.max(0, Math.ceil(Math.log10(Math.abs(value) / spread))))));
+}
+
+/** Every gap of the frame; `sources` gives its gap in the matrix, or -1 in a feature that is not modelled. */
+function listGaps(frame: Frame, scales: Scale[], { matrix, order }: Predicted) {
+  const { gapStarts, gapColumns } = matrix;
+  const modelled = Uint32Array.from(modelledIn(scales));
+  const others = range(scales.length).filter((j) => scales[j].kind !== "modelled");
+  let inOrder = others.length === 0;
+  for (let i = 0; inOrder && i < order.length; i++) inOrder = order[i] === i;
+  if (inOrder) return { starts: gapStarts, columns: gapColumns, sources: undefined };
+
+  const placeOf = new Uint32Array(frame.rows);
+  for (let i = 0; i < order.length; i++) placeOf[order[i]] = i;
+  let count = gapColumns.length;
+  for (let row = 0; row < frame.rows; row++) for (const j of others) count += Number(Number.isNaN(valueAt(frame, row, j)));
+  const [starts, columns, sources] = [new Uint32Array(frame.rows + 1), new Uint32Array(count), new Int32Array(count)];
+  for (let row = 0, at = 0; row < frame.rows; starts[++row] = at) {
+    let gap = gapStarts[placeOf[row]];
+    for (let next = 0; next <= others.length; next++) {
+      const other = next < others.length ? others[next] : Infinity;
+      for (; gap < gapStarts[placeOf[row] + 1] && modelled[gapColumns[gap]] < other; gap++, at++) {
+        columns[at] = modelled[gapColumns[gap]];
+        sources[at] = gap;
+      }
+      if (other === Infinity || !Number.isNaN(valueAt(frame, row, other))) continue;
+      columns[at] = other;
+      sources[at++] = -1;
+    }
+  }
+  return { starts, columns, sources };
+}
+
+export function assemble(frame: Frame, scales: Scale[], predicted: Predicted, rounded = false): Filled {
+  const { starts, columns, sources } = listGaps(frame, scales, predicted);
+  const restored = (standardised: Float32Array) => {
+    const values = new Float64Array(columns.length);
+    for (let i = 0; i < values.length; i++) {
+      const scale = scales[columns[i]];
+      const gap = sources ? sources[i] : i;
+      if (gap < 0) {
+        values[i] = scale.kind === "constant" ? scale.low : NaN;
+        continue;
+      }
+      const value = restore(scale, standardised[gap]);
+      if (Number.isNaN(value)) throw new Error(`the computation broke down in column "${frame.features[columns[i]].name}"`);
+      const free = rounded && value > scale.low && value < scale.high;
+      values[i] = free ? roundFill(value, scale.shift === null ? scale.spread : value) : value;
+    }
+    return values;
+  };
+  const values = restored(predicted.fills);
+  const errors = predicted.errors && values.map((value, i) => {
+    const { shift, spread } = scales[columns[i]];
+    const gap = sources ? sources[i] : i;
+    if (gap < 0) return Number.isNaN(value) ? NaN : 0;
+    // On a log scale, the error of the logarithm times the value.
+    const error = spread * predicted.errors![gap] * (shift === null ? 1 : value + shift);
+    return rounded ? Number(error.toPrecision(4)) : error;
+  });
+  return { starts, columns, values, errors, draws: predicted.draws?.map(restored) };
+}
+
+/**
+ * Last observation carried forward: along a subject's visits, or in a wide table along neighbouring columns
+ * whose values overlap. A gap with nothing before it keeps its column's mean.
+ */
+export function carryForward(frame: Frame, scales: Scale[], filled: Filled, limits: [number, number][]): void {
+  const previous = frame.features.map(({ previous: visit, indicator }, j) => {
+    if (visit !== undefined) return visit;
+    let before = j - 1;
+    while (scales[before]?.kind === "empty") before--;
+    if (before < 0 || indicator || frame.features[before].indicator || scales[j].kind !== "modelled") return -1;
+    return scales[before].low < scales[j].high && scales[j].low < scales[before].high ? before : -1;
+  });
+  forEachFill(filled, (index, row, feature) => {
+    let source = previous[feature];
+    while (source >= 0 && Number.isNaN(valueAt(frame, row, source))) source = previous[source];
+    if (source < 0 || scales[feature].kind === "empty") return;
+    filled.values[index] = Math.min(limits[feature][1], Math.max(limits[feature][0], valueAt(frame, row, source)));
+  });
+}

@@ -1,0 +1,131 @@
+// Between a frame's values and the standardised matrix that methods see.
+import { InputError } from "../errors.ts";
+import { clamp, distance, mean, quantile, range } from "../math/statistics.ts";
+import { buildMatrix, type Matrix } from "../matrix.ts";
+import type { Settings } from "../options.ts";
+import { denseFrame, type Frame, valueAt } from "./frame.ts";
+import { selectColumns } from "./select.ts";
+import { summarise, type Summary } from "./summary.ts";
+import { parseNumber } from "./table.ts";
+
+/** How one feature is scaled; part of a saved model. A constant has no spread, and an empty one no centre either. */
+export interface Scale {
+  kind: "modelled" | "constant" | "empty";
+  /** Modelled as log(value + shift) if this is a number. */
+  shift: number | null;
+  centre: number;
+  spread: number;
+  /** Fills stay between these. */
+  low: number;
+  high: number;
+}
+
+export type Shifts = (number | null)[];
+
+/** Fills may pass the known values by this share of their range. */
+const MARGIN = 0.5;
+
+export const modelledIn = (scales: Scale[]): number[] => range(scales.length).filter((j) => scales[j].kind === "modelled");
+
+export function restore({ shift, centre, spread, low, high }: Scale, z: number): number {
+  const value = centre + spread * z;
+  return clamp(shift === null ? value : Math.exp(value) - shift, low, high);
+}
+
+/** Whether the features are alike enough in size to be one kind of measurement. */
+export function inOneUnit(summaries: { mean: number; deviation: number }[]): boolean {
+  const sizes = summaries.filter(({ deviation }) => deviation > 0).map((each) => Math.hypot(each.mean, each.deviation));
+  if (sizes.length === 0) return false;
+  return quantile(sizes, 0.9) < 10 * quantile(sizes, 0.1) && quantile(sizes, 1) < 100 * quantile(sizes, 0.5);
+}
+
+/** Summaries on the model's scale. */
+export function summariseShifted(frame: Frame, rows: ArrayLike<number>, raw: Summary[], shifts: Shifts): Summary[] {
+  if (shifts.every((shift) => shift === null)) return raw;
+  const logged = denseFrame(rows.length, frame.features, frame.place);
+  for (let i = 0; i < rows.length; i++) {
+    shifts.forEach((shift, j) => {
+      const value = valueAt(frame, rows[i], j);
+      logged.values[i * logged.pitch + j] = shift === null ? value : Math.log(value + shift);
+    });
+  }
+  return summarise(logged).summaries;
+}
+
+/** `common` gives every feature one centre and spread, for a matrix whose rows will be the variables. */
+export function chooseScales(raw: Summary[], shifted: Summary[], shifts: Shifts, common: boolean): Scale[] {
+  const varying = shifted.filter(({ least, most }) => most > least);
+  const centre = mean(varying.map((each) => each.mean));
+  const spread = Math.hypot(distance(varying.map((each) => each.mean), centre), distance(varying.map((each) => each.deviation), 0));
+  return raw.map(({ count, least, most }, j): Scale => {
+    const own = shifted[j];
+    if (count === 0) return { kind: "empty", shift: null, centre: 0, spread: 0, low: 0, high: 0 };
+    if (!(own.most > own.least)) return { kind: "constant", shift: null, centre: least, spread: 0, low: least, high: most };
+    const shift = shifts[j];
+    const margin = MARGIN * (own.most - own.least);
+    const [low, high] = [own.least - margin, own.most + margin].map((end) => (shift === null ? end : Math.max(0, Math.min(Math.exp(end), 1e300) - shift)));
+    return { kind: "modelled", shift, centre: common ? centre : own.mean, spread: common ? spread : own.deviation, low, high };
+  });
+}
+
+/** Positive stays positive, and 0 to 1 stays there. Features in one unit must all agree on that. */
+export function keepNatural(scales: Scale[], raw: Summary[], oneUnit: boolean): void {
+  const known = raw.filter(({ count }) => count > 0);
+  const all = { least: quantile(known.map(({ least }) => least), 0), most: quantile(known.map(({ most }) => most), 1) };
+  scales.forEach((scale, j) => {
+    const { least, most } = oneUnit ? all : raw[j];
+    if (scale.kind !== "modelled" || least < 0) return;
+    scale.low = Math.max(scale.low, least / 10);
+    if (most <= 1) scale.high = Math.min(scale.high, 1 - (1 - most) / 10);
+  });
+}
+
+/** --bounds for each feature. `names` are the table's columns. */
+export function parseBounds({ bounds = [] }: Settings, { features }: Frame, names: string[]): [number, number][] {
+  const limits = features.map((): [number, number] => [-Infinity, Infinity]);
+  // LOW,HIGH means the same as LOW:HIGH.
+  const items = bounds.length === 2 && !bounds.join().includes(":") ? [bounds.join(":")] : bounds;
+  for (const item of items) {
+    const [, which, ...ends] = /^(?:(.+)=)?([^:=]*):([^:=]*)$/.exec(item) ?? [];
+    const [low, high] = ends.map((end, i) => (/^\s*([-+]?inf(inity)?)?$/i.test(end) ? (i ? Infinity : -Infinity) : parseNumber(end)));
+    if (!(low <= high)) throw new InputError(`--bounds takes LOW:HIGH or COLUMN=LOW:HIGH, with LOW at most HIGH, not "${item}"`);
+    const columns = which === undefined ? undefined : new Set(selectColumns(names, [which], "--bounds"));
+    features.forEach(({ column, indicator }, j) => {
+      if (!indicator && (columns?.has(column) ?? true)) limits[j] = [low, high];
+    });
+  }
+  return limits;
+}
+
+export function applyBounds(scales: Scale[], limits: [number, number][]): Scale[] {
+  return scales.map((scale, j) => {
+    const [low, high] = limits[j];
+    if (low === -Infinity && high === Infinity) return scale;
+    return { ...scale, low: clamp(scale.low, low, high), high: clamp(scale.high, low, high) };
+  });
+}
+
+/** With `guarded`, values far outside what the scales were made for are reined in. */
+export function standardise(frame: Frame, scales: Scale[], rows: ArrayLike<number>, guarded = false): Matrix {
+  const modelled = modelledIn(scales);
+  const { values: source, pitch } = frame;
+  const offsets = Uint32Array.from(modelled, (j) => frame.offsets[j]);
+  const centres = Float64Array.from(modelled, (j) => scales[j].centre);
+  const inverses = Float64Array.from(modelled, (j) => 1 / scales[j].spread);
+  const shifts = modelled.map((j) => scales[j].shift);
+  if (!guarded && shifts.every((shift) => shift === null)) {
+    return buildMatrix(rows.length, modelled.length, (i, values, start) => {
+      const from = rows[i] * pitch;
+      for (let j = 0; j < offsets.length; j++) values[start + j] = (source[from + offsets[j]] - centres[j]) * inverses[j];
+    });
+  }
+  return buildMatrix(rows.length, modelled.length, (i, values, start) => {
+    for (let j = 0; j < offsets.length; j++) {
+      const value = source[rows[i] * pitch + offsets[j]];
+      const shift = shifts[j];
+      // A value with no logarithm counts as a very low one.
+      const logged = shift === null ? value : value + shift <= 0 ? centres[j] - 6 / inverses[j] : Math.log(value + shift);
+      values[start + j] = clamp((logged - centres[j]) * inverses[j], -1e4, 1e4);
+    }
+  });
+}

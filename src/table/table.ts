@@ -1,0 +1,106 @@
+import { InputError } from "../errors.ts";
+
+/** What a file's format says about its columns. */
+export interface Hints {
+  /** Exactly these columns are data. */
+  data?: number[];
+  ids?: number[];
+  annotation?: number[];
+  /** Declared categorical columns, with their levels. */
+  levels?: Map<number, string[]>;
+  /** Further spellings of a gap. */
+  missing?: string[];
+  /** Rows that are filled but kept out of the fit. */
+  outOfFit?: number[];
+  /** Columns that can hold only whole numbers. */
+  integers?: number[];
+}
+
+/** A rectangle of cells as a reader found it, before anything is decided about them. */
+export interface Table {
+  rows: number;
+  names: string[];
+  /** Row-major; NaN where a cell is not a number. It may be the caller's own array, so it is never written to. */
+  numbers: Float32Array | Float64Array;
+  /** For each column, the rows that hold text. A reader may leave out those that plainly spell a gap. */
+  wordRows: (number[] | undefined)[];
+  text(row: number, column: number): string;
+  /** Where a cell is, as the user would look for it. */
+  place(row: number, column: number): string;
+  hints: Hints;
+  /** Things about the reading that the user should hear. */
+  notes: string[];
+  decimalComma?: boolean;
+}
+
+export const MOST_CELLS = 4e8;
+export const MOST_COLUMNS = 1e6;
+
+export function limitSize(rows: number, columns: number): void {
+  if (columns > MOST_COLUMNS) throw new InputError(`${columns} columns are past the limit of 1,000,000: put the long axis in the rows`);
+  if (rows * columns > MOST_CELLS) throw new InputError(`${rows} x ${columns} cells are past the limit of 400 million in memory`);
+}
+
+export const plainPlace = (names: string[], firstRow = 0) => (row: number, column: number) =>
+  `row ${firstRow + row + 1}, column "${names[column]}"`;
+
+export const numberedNames = (count: number): string[] => Array.from({ length: count }, (_, j) => `V${j + 1}`);
+
+export function tableOfNumbers(rows: number, names: string[], numbers: Float32Array | Float64Array, firstRow = 0): Table {
+  const text = (row: number, column: number) => {
+    const value = numbers[row * names.length + column];
+    if (Number.isNaN(value)) return "";
+    if (!(numbers instanceof Float32Array)) return String(value);
+    // The shortest spelling that reads back as the same f32.
+    return String([7, 8, 9].map((digits) => Number(value.toPrecision(digits))).find((short) => Math.fround(short) === value));
+  };
+  return { rows, names, numbers, wordRows: [], text, place: plainPlace(names, firstRow), hints: { data: names.map((_, j) => j) }, notes: [] };
+}
+
+/** From values of any type. Text that spells a number is that number, as spreadsheets often store it. */
+export function tableOfValues(rows: number, names: string[], valueAt: (row: number, column: number) => unknown, firstRow = 0): Table {
+  limitSize(rows, names.length);
+  const numbers = new Float64Array(rows * names.length);
+  const wordRows: Table["wordRows"] = [];
+  const text = (row: number, column: number) => spell(valueAt(row, column));
+  for (let row = 0, cell = 0; row < rows; row++) {
+    for (let column = 0; column < names.length; column++, cell++) {
+      const value = valueAt(row, column);
+      const word = typeof value === "number" ? "" : spell(value);
+      numbers[cell] = typeof value === "number" ? value : parseNumber(word);
+      if (word !== "" && Number.isNaN(numbers[cell])) (wordRows[column] ??= []).push(row);
+    }
+  }
+  return { rows, names, numbers, wordRows, text, place: plainPlace(names, firstRow), hints: {}, notes: [] };
+}
+
+function spell(value: unknown): string {
+  if (value === null || value === undefined || Number.isNaN(value)) return "";
+  if (value instanceof Date) return value.toJSON() ?? "";
+  return typeof value === "object" ? JSON.stringify(value, (_, part) => (typeof part === "bigint" ? String(part) : part)) : String(value);
+}
+
+const NUMBER = /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i;
+const GROUPED = {
+  point: /^[-+]?[1-9]\d{0,2}([,'’ \u00a0\u202f]\d{3})+(\.\d*)?$/,
+  comma: /^[-+]?[1-9]\d{0,2}([.'’ \u00a0\u202f]\d{3})+(,\d*)?$/,
+};
+
+/** NaN unless the text is a number, as a program or a spreadsheet in any locale writes one. */
+export function parseNumber(text: string, decimalComma = false): number {
+  let plain = text.trim().replace("\u2212", "-");
+  if (GROUPED[decimalComma ? "comma" : "point"].test(plain)) plain = plain.replace(decimalComma ? /[^-+\d,]/g : /[^-+\d.]/g, "");
+  else if (decimalComma && plain.includes(".")) return NaN;
+  if (decimalComma) plain = plain.replace(",", ".");
+  return NUMBER.test(plain) ? Number(plain) : NaN;
+}
+
+const GAP_SPELLINGS = new Set(["", "na", "n/a", "#n/a", "nan", "-nan", "null", "?", ".", "<na>"]);
+export const spellsGap = (text: string): boolean => GAP_SPELLINGS.has(text.trim().toLowerCase());
+export const spellsInfinity = (text: string): boolean => /^[-+]?(inf|infinity|∞)$/i.test(text.trim());
+
+/** "a, b and 5 more", for messages. */
+export function listSome(names: string[], most = 5): string {
+  const shown = names.slice(0, most).map((name) => name || "(unnamed)").join(", ");
+  return names.length > most ? `${shown} and ${names.length - most} more` : shown;
+}
