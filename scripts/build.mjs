@@ -7,7 +7,8 @@ import { build } from "vite";
 const { dependencies, optionalDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 // Small libraries that every run needs are bundled, which starts faster; the heavy ones load when a file needs them.
 const external = [...Object.keys({ ...dependencies, ...optionalDependencies }), /^node:/];
-const run = (script, ...args) => execFileSync(process.execPath, [`node_modules/${script}`, ...args], { stdio: "inherit" });
+const run = (script, ...args) =>
+  execFileSync(process.execPath, [`node_modules/${script}`, ...args], { stdio: "inherit" });
 const common = { configFile: "vite.config.ts", logLevel: "warn" };
 const library = { minify: false, license: { fileName: "LICENSES.md" } };
 
@@ -21,14 +22,24 @@ await build({
     ssr: true,
     target: "node20",
     outDir: "dist/node",
-    rolldownOptions: { external, input: { index: "src/index.ts", cli: "src/cli/main.ts" }, output: { chunkFileNames: "[name]-[hash].js", comments: false } },
+    rolldownOptions: {
+      external,
+      input: { index: "src/index.ts", cli: "src/cli/main.ts" },
+      output: { chunkFileNames: "[name]-[hash].js", comments: false },
+    },
   },
 });
 chmodSync("dist/node/cli.js", 0o755);
 if (process.argv[2] !== "node") {
   await build({
     ...common,
-    build: { ...library, target: "es2023", outDir: "dist/browser", lib: { entry: "src/index.ts", formats: ["es"], fileName: "index" }, rolldownOptions: { external } },
+    build: {
+      ...library,
+      target: "es2023",
+      outDir: "dist/browser",
+      lib: { entry: "src/index.ts", formats: ["es"], fileName: "index" },
+      rolldownOptions: { external },
+    },
   });
   run("typescript/bin/tsc", "-p", "tsconfig.types.json");
   await build({

@@ -9,7 +9,11 @@ export interface Generated extends NumericMatrix<Float32Array> {
 }
 
 /** A few factors plus noise, with gaps at random. */
-export function generateMatrix(rows: number, columns: number, { missing = 0.1, factors = Math.min(16, Math.ceil(columns / 4)), seed = 1 } = {}): Generated {
+export function generateMatrix(
+  rows: number,
+  columns: number,
+  { missing = 0.1, factors = Math.min(16, Math.ceil(columns / 4)), seed = 1 } = {},
+): Generated {
   const random = new Random(seed, "example");
   const normals = (length: number) => new Float64Array(length).map(() => random.normal());
   const loadings = range(columns).map(() => normals(factors).map((value) => value / Math.sqrt(factors)));
@@ -18,7 +22,8 @@ export function generateMatrix(rows: number, columns: number, { missing = 0.1, f
   const truth = new Float32Array(rows * columns);
   for (let row = 0; row < rows; row++) {
     const scores = normals(factors);
-    for (let j = 0; j < columns; j++) truth[row * columns + j] = dot(scores, loadings[j]) + 0.4 * noise[random.below(noise.length)];
+    for (let j = 0; j < columns; j++)
+      truth[row * columns + j] = dot(scores, loadings[j]) + 0.4 * noise[random.below(noise.length)];
   }
   return { rows, columns, truth, values: truth.map((value) => (random.uniform() < missing ? NaN : value)) };
 }
@@ -29,7 +34,10 @@ const examples = {
   /** Log ratios of 2,000 genes in 24 samples. */
   expression(seed: number) {
     const { rows, columns, values } = generateMatrix(2000, 24, { missing: 0.08, seed });
-    const body = range(rows).map((row) => [`gene${row + 1}`, ...range(columns).map((j) => spell(values[row * columns + j], 3))]);
+    const body = range(rows).map((row) => [
+      `gene${row + 1}`,
+      ...range(columns).map((j) => spell(values[row * columns + j], 3)),
+    ]);
     return [["gene", ...range(columns).map((j) => `sample${j + 1}`)], ...body];
   },
 
@@ -44,7 +52,10 @@ const examples = {
       const lost = (value: number) => random.uniform() < 0.04 + 0.96 / (1 + Math.exp(2 * (value - 22.5)));
       return [`P${String(row + 1).padStart(4, "0")}`, ...values.map((value) => spell(lost(value) ? NaN : value, 3))];
     });
-    return [["protein", ...["control", "treated"].flatMap((group) => range(6).map((j) => `${group}_${j + 1}`))], ...body];
+    return [
+      ["protein", ...["control", "treated"].flatMap((group) => range(6).map((j) => `${group}_${j + 1}`))],
+      ...body,
+    ];
   },
 
   /** 160 patients over five visits. The drug takes 4 points off by week 12; patients who do badly tend to leave. */
@@ -69,5 +80,12 @@ export type ExampleName = keyof typeof examples;
 export const exampleNames = Object.keys(examples) as ExampleName[];
 
 export function exampleFile(name: ExampleName, seed = 1): { name: string; bytes: Uint8Array } {
-  return { name: `${name}.tsv`, bytes: new TextEncoder().encode(examples[name](seed).map((row) => `${row.join("\t")}\n`).join("")) };
+  return {
+    name: `${name}.tsv`,
+    bytes: new TextEncoder().encode(
+      examples[name](seed)
+        .map((row) => `${row.join("\t")}\n`)
+        .join(""),
+    ),
+  };
 }

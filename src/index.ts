@@ -53,10 +53,16 @@ export interface FileResult extends FileData {
 }
 
 function resultOf<V>({ rebuild }: Input, { changes, errors, draws, report }: Outcome): Result<V> {
-  return { values: rebuild(changes), errors: errors && rebuild(errors), draws: draws?.map(rebuild), report } as Result<V>;
+  return {
+    values: rebuild(changes),
+    errors: errors && rebuild(errors),
+    draws: draws?.map(rebuild),
+    report,
+  } as Result<V>;
 }
 
-const isFile = (data: Data | FileData): data is FileData => (data as FileData | null)?.bytes instanceof Uint8Array && typeof (data as FileData).name === "string";
+const isFile = (data: Data | FileData): data is FileData =>
+  (data as FileData | null)?.bytes instanceof Uint8Array && typeof (data as FileData).name === "string";
 
 async function open({ bytes }: FileData, options: Options): Promise<[OpenFile, Document]> {
   const { sheet, header, decimal } = options;
@@ -64,7 +70,8 @@ async function open({ bytes }: FileData, options: Options): Promise<[OpenFile, D
   return [file, await file.whole()];
 }
 
-const tableOf = async (data: Data | FileData, options: Options) => (isFile(data) ? (await open(data, options))[1].table : fromData(data).table);
+const tableOf = async (data: Data | FileData, options: Options) =>
+  isFile(data) ? (await open(data, options))[1].table : fromData(data).table;
 
 /** Fills the gaps. The input is never changed. */
 export async function impute<D extends Data>(data: D, options: Options = {}): Promise<Result<Completed<D>>> {
@@ -79,7 +86,10 @@ export async function impute<D extends Data>(data: D, options: Options = {}): Pr
 }
 
 /** Fills a file of any supported format. `output` names the result, whose extension may convert it; `model` applies one. */
-export async function imputeFile(data: FileData, { output, model, ...options }: Options & { output?: string; model?: Model } = {}): Promise<FileResult> {
+export async function imputeFile(
+  data: FileData,
+  { output, model, ...options }: Options & { output?: string; model?: Model } = {},
+): Promise<FileResult> {
   const started = performance.now();
   const settings = settle(options);
   const [file, document] = await open(data, options);
@@ -89,8 +99,19 @@ export async function imputeFile(data: FileData, { output, model, ...options }: 
   const outcome = own ?? (await applyToTable(model!, document.table, settings, true));
   const chunks = write(outcome);
   const { reading, filled } = own ?? {};
-  const view = async () => new (await import("./report/view.ts")).View(reading ?? understand(document.table, settings), document.format, filled);
-  return { name, bytes: await collect(chunks.output), errors: chunks.errors && (await collect(chunks.errors)), report: outcome.report, view };
+  const view = async () =>
+    new (await import("./report/view.ts")).View(
+      reading ?? understand(document.table, settings),
+      document.format,
+      filled,
+    );
+  return {
+    name,
+    bytes: await collect(chunks.output),
+    errors: chunks.errors && (await collect(chunks.errors)),
+    report: outcome.report,
+    view,
+  };
 }
 
 /** How a file is read, without filling it. */
@@ -104,7 +125,11 @@ export async function fit(data: Data | FileData, options: Options = {}): Promise
   return fitTable(await tableOf(data, options), settle(options));
 }
 
-export async function apply<D extends Data>(model: Model, data: D, options: Options = {}): Promise<Result<Completed<D>>> {
+export async function apply<D extends Data>(
+  model: Model,
+  data: D,
+  options: Options = {},
+): Promise<Result<Completed<D>>> {
   const input = fromData(data);
   return resultOf(input, await applyToTable(model, input.table, settle(options), false));
 }

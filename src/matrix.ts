@@ -42,7 +42,13 @@ export function buildMatrix(
   return { rows, variables, stride, values, gapStarts, gapColumns: gapColumns.subarray(0, gapStarts[rows]) };
 }
 
-function numberGaps(bits: Int32Array, start: number, variables: number, gapColumns: Uint32Array, first: number): number {
+function numberGaps(
+  bits: Int32Array,
+  start: number,
+  variables: number,
+  gapColumns: Uint32Array,
+  first: number,
+): number {
   let end = first;
   // Without a branch: gaps fall at random, and would be mispredicted.
   for (let j = 0; j < variables; j++) {

@@ -1,6 +1,18 @@
 import { InputError } from "./errors.ts";
 
-export const methodNames = ["auto", "emma", "em", "mixture", "cuckoo", "svd", "knn", "lls", "mean", "locf", "downshift"] as const;
+export const methodNames = [
+  "auto",
+  "emma",
+  "em",
+  "mixture",
+  "cuckoo",
+  "svd",
+  "knn",
+  "lls",
+  "mean",
+  "locf",
+  "downshift",
+] as const;
 export type MethodName = (typeof methodNames)[number];
 export const assumptions = ["mar", "j2r", "cr", "cir"] as const;
 export type Assumption = (typeof assumptions)[number];
@@ -10,7 +22,8 @@ export type Spec =
   | { kind: "integer" | "number"; least: number; most: number; help: string }
   | { kind: "list" | "text"; help: string };
 
-const choice = <const C extends readonly string[]>(choices: C, help: string) => ({ kind: "choice", choices, help }) as const;
+const choice = <const C extends readonly string[]>(choices: C, help: string) =>
+  ({ kind: "choice", choices, help }) as const;
 const integer = (least: number, most: number, help: string) => ({ kind: "integer", least, most, help }) as const;
 const number = (least: number, most: number, help: string) => ({ kind: "number", least, most, help }) as const;
 const list = (help: string) => ({ kind: "list", help }) as const;
@@ -27,7 +40,10 @@ export const optionGroups = {
     tolerance: number(0, Infinity, "stop once fills move less than this many column deviations; 0 runs to the cap"),
     variables: choice(["auto", "columns", "rows"], "the axis that is modelled (default: auto, a matrix's shorter one)"),
     log: choice(["auto", "on", "off"], "model on a log scale (default: auto, for skewed positive data)"),
-    detectionLimit: choice(["auto", "on", "off"], "take gaps to be likelier among low values (default: auto, on evidence)"),
+    detectionLimit: choice(
+      ["auto", "on", "off"],
+      "take gaps to be likelier among low values (default: auto, on evidence)",
+    ),
     bounds: list("limits on the fills: LOW:HIGH, or COLUMN=LOW:HIGH; either side may be empty"),
     draws: integer(1, 1000, "this many completed tables, with the uncertainty drawn in"),
     ridge: number(1e-6, 1e3, "emma, em, mixture: the ridge (default: 1e-4 for emma, else by hold-out)"),
@@ -140,17 +156,26 @@ export function settleOne(name: string, spec: Spec, value: unknown): unknown {
   }
   if (!("least" in spec)) return String(value);
   const amount = value === "" ? NaN : Number(value);
-  if (amount >= spec.least && amount <= spec.most && (spec.kind === "number" || Number.isInteger(amount))) return amount;
+  if (amount >= spec.least && amount <= spec.most && (spec.kind === "number" || Number.isInteger(amount)))
+    return amount;
   const span = spec.most === Infinity ? `of at least ${spec.least}` : `from ${spec.least} to ${spec.most}`;
   throw refuse(`a ${spec.kind === "integer" ? "whole " : ""}number ${span}`);
 }
 
 const needs: [options: string, met: (settings: Settings) => unknown, what: string][] = [
   ["etaMissing etaKnown updater", (s) => s.method === "emma", "--method emma"],
-  ["preset population generations stall outliers correlationWeight similarityWeight", (s) => s.method === "cuckoo", "--method cuckoo"],
+  [
+    "preset population generations stall outliers correlationWeight similarityWeight",
+    (s) => s.method === "cuckoo",
+    "--method cuckoo",
+  ],
   ["minEggs maxEggs radius survivors clusters motion motionStep", (s) => s.preset, "--preset paper"],
   ["neighbours", (s) => s.method === "knn" || s.method === "lls", "--method knn or lls"],
-  ["draws", (s) => /^(auto|em|mixture|downshift)$/.test(s.method), "a method with a probability model: auto, em, mixture or downshift"],
+  [
+    "draws",
+    (s) => /^(auto|em|mixture|downshift)$/.test(s.method),
+    "a method with a probability model: auto, em, mixture or downshift",
+  ],
   ["subject", (s) => s.time, "--time"],
   ["time", (s) => s.subject, "--subject"],
   ["reference assume outcome delta", (s) => s.arm, "--arm"],

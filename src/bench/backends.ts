@@ -20,15 +20,30 @@ export interface Benchmark {
   /** Absent without WebGPU. */
   gpu?: { adapter: string; software: boolean; gigaflops: number; gigabytesPerSecond: number };
   /** Differences are between the two backends' fills, in deviations of the data. */
-  jobs: { method: string; rows: number; columns: number; cpu: Timing; gpu?: Timing; largestDifference?: number; rmsDifference?: number }[];
+  jobs: {
+    method: string;
+    rows: number;
+    columns: number;
+    cpu: Timing;
+    gpu?: Timing;
+    largestDifference?: number;
+    rmsDifference?: number;
+  }[];
   cuckooTable: string;
   /** Fitness evaluations a second. */
   populations: { population: number; cpu?: number; gpu?: number }[];
 }
 
 type Job = [method: "emma" | "auto", rows: number, columns: number];
-const SMALL: Job[] = [["emma", 2000, 20], ["emma", 5000, 100], ["auto", 1000, 20]];
-const MEDIUM: Job[] = [["emma", 20_000, 200], ["auto", 20_000, 200]];
+const SMALL: Job[] = [
+  ["emma", 2000, 20],
+  ["emma", 5000, 100],
+  ["auto", 1000, 20],
+];
+const MEDIUM: Job[] = [
+  ["emma", 20_000, 200],
+  ["auto", 20_000, 200],
+];
 const LARGE: Job[] = [["emma", 100_000, 1000]];
 
 async function run(data: NumericMatrix, options: Options) {
@@ -40,18 +55,36 @@ async function run(data: NumericMatrix, options: Options) {
 }
 
 /** A software adapter gets only the small jobs: it shows that the shaders are right, and nothing about speed. */
-export async function compareBackends({ threads, signal, onProgress, quick = false }: Pick<Options, "threads" | "signal" | "onProgress"> & { quick?: boolean } = {}): Promise<Benchmark> {
+export async function compareBackends({
+  threads,
+  signal,
+  onProgress,
+  quick = false,
+}: Pick<Options, "threads" | "signal" | "onProgress"> & { quick?: boolean } = {}): Promise<Benchmark> {
   const adapter = await findAdapter(false);
   const lease = adapter && (await leaseDevice(adapter));
   const software = Boolean(adapter && isSoftware(adapter.info));
-  const sides = { cpu: { backend: "cpu", threads, signal }, gpu: lease && { backend: "gpu", device: lease.device, signal } } satisfies Record<string, Options | undefined>;
+  const sides = {
+    cpu: { backend: "cpu", threads, signal },
+    gpu: lease && { backend: "gpu", device: lease.device, signal },
+  } satisfies Record<string, Options | undefined>;
   const jobs = quick ? SMALL.slice(0, 1) : [...SMALL, ...MEDIUM, ...(adapter && !software ? LARGE : [])];
   const sizes = quick ? [1000] : [1000, 10_000, 100_000];
   const total = jobs.length + sizes.length;
   const [rows, columns] = software || quick ? [100, 7] : [631, 7];
-  const result: Benchmark = { cpu: "", jobs: [], cuckooTable: `${rows} x ${columns}, 20% of cells missing from 50% of rows`, populations: [] };
+  const result: Benchmark = {
+    cpu: "",
+    jobs: [],
+    cuckooTable: `${rows} x ${columns}, 20% of cells missing from 50% of rows`,
+    populations: [],
+  };
   try {
-    if (lease) result.gpu = { adapter: describeAdapter(adapter.info), software, ...(await measureLimits(lease.device, software)) };
+    if (lease)
+      result.gpu = {
+        adapter: describeAdapter(adapter.info),
+        software,
+        ...(await measureLimits(lease.device, software)),
+      };
     for (const job of jobs) {
       const [method, height, width] = job;
       onProgress?.({ phase: `${method} ${height} x ${width}`, done: result.jobs.length, total });
@@ -68,11 +101,18 @@ export async function compareBackends({ threads, signal, onProgress, quick = fal
       const cpu = await time(sides.cpu);
       const gpu = sides.gpu && (!software || SMALL.includes(job)) ? await time(sides.gpu) : undefined;
       const apart = gpu?.fills.map((fill, i) => Math.abs(fill - cpu.fills[i]));
-      const differences = apart && { largestDifference: apart.reduce((a, b) => Math.max(a, b)), rmsDifference: Math.sqrt(apart.reduce((a, b) => a + b * b, 0) / apart.length) };
+      const differences = apart && {
+        largestDifference: apart.reduce((a, b) => Math.max(a, b)),
+        rmsDifference: Math.sqrt(apart.reduce((a, b) => a + b * b, 0) / apart.length),
+      };
       result.jobs.push({ method, rows: height, columns: width, cpu: cpu.timing, gpu: gpu?.timing, ...differences });
     }
 
-    const table = { rows, columns, values: deleteTrailing(generateMatrix(rows, columns).truth, columns, 0.2, 0.5, new Random(1)) };
+    const table = {
+      rows,
+      columns,
+      values: deleteTrailing(generateMatrix(rows, columns).truth, columns, 0.2, 0.5, new Random(1)),
+    };
     for (const population of sizes) {
       onProgress?.({ phase: `${population} cuckoos`, done: jobs.length + result.populations.length, total });
       const rate = async (side: Options, generations: number) => {
@@ -81,7 +121,11 @@ export async function compareBackends({ threads, signal, onProgress, quick = fal
         return report.evaluations! / seconds;
       };
       const few = Math.ceil(1e4 / population);
-      result.populations.push({ population, cpu: await rate(sides.cpu, few), gpu: sides.gpu && (await rate(sides.gpu, software ? 1 : 10)) });
+      result.populations.push({
+        population,
+        cpu: await rate(sides.cpu, few),
+        gpu: sides.gpu && (await rate(sides.gpu, software ? 1 : 10)),
+      });
     }
     return result;
   } finally {

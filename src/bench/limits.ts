@@ -4,10 +4,16 @@ const STORAGE = 128;
 const BYTES = 2 ** 27;
 
 /** What a plain multiply-add shader and a plain copy shader reach on this device. */
-export async function measureLimits(device: GPUDevice, software: boolean): Promise<{ gigaflops: number; gigabytesPerSecond: number }> {
+export async function measureLimits(
+  device: GPUDevice,
+  software: boolean,
+): Promise<{ gigaflops: number; gigabytesPerSecond: number }> {
   const buffers = [0, 1].map(() => device.createBuffer({ size: BYTES, usage: STORAGE }));
   const secondsEach = async (shader: string, groups: number) => {
-    const pipeline = device.createComputePipeline({ layout: "auto", compute: { module: device.createShaderModule({ code: shaderSource(shader) }) } });
+    const pipeline = device.createComputePipeline({
+      layout: "auto",
+      compute: { module: device.createShaderModule({ code: shaderSource(shader) }) },
+    });
     const entries = buffers.map((buffer, binding) => ({ binding, resource: { buffer } }));
     const time = async (launches: number) => {
       const encoder = device.createCommandEncoder();

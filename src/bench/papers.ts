@@ -30,8 +30,11 @@ const EMMA_PAPER: Record<string, number[]> = {
 export async function repeatEmmaPaper(name: string, table: Table, repeats: number, options: Options) {
   const { frame } = understand(table, settle());
   const columns = frame.features.length;
-  const rows = range(frame.rows).map((row) => range(columns).map((j) => valueAt(frame, row, j))).filter((row) => !row.some(Number.isNaN));
-  if (rows.length < 100) throw new InputError(`the experiment needs at least 100 complete rows, and there are ${rows.length}`);
+  const rows = range(frame.rows)
+    .map((row) => range(columns).map((j) => valueAt(frame, row, j)))
+    .filter((row) => !row.some(Number.isNaN));
+  if (rows.length < 100)
+    throw new InputError(`the experiment needs at least 100 complete rows, and there are ${rows.length}`);
   const truth = Float64Array.from(rows.flat());
   const methods: MethodName[] = ["emma", "auto", "em", "svd", "knn", "lls", "mean"];
   const results = [];
@@ -41,20 +44,38 @@ export async function repeatEmmaPaper(name: string, table: Table, repeats: numbe
       const random = new Random(repeat, `mask ${rate}`);
       const masked = truth.slice();
       // Each column's rows are drawn with replacement: only then do the paper's figures come out.
-      for (let j = 0; j < columns; j++) for (let n = 0; n < rate * rows.length; n++) masked[random.below(rows.length) * columns + j] = NaN;
+      for (let j = 0; j < columns; j++)
+        for (let n = 0; n < rate * rows.length; n++) masked[random.below(rows.length) * columns + j] = NaN;
       return masked;
     });
     for (const method of methods) {
       const errors = [];
       for (const masked of method === "emma" ? masks : masks.slice(0, 2)) {
-        const filled = await complete(masked, columns, { ...options, onProgress: undefined, method, ...(method === "emma" ? { tolerance: 0 } : {}) });
+        const filled = await complete(masked, columns, {
+          ...options,
+          onProgress: undefined,
+          method,
+          ...(method === "emma" ? { tolerance: 0 } : {}),
+        });
         const hidden = (values: Float64Array) => values.filter((_, i) => Number.isNaN(masked[i]));
-        errors.push([distance(filled, truth) / distance(truth, 0), distance(hidden(filled), hidden(truth)) / distance(hidden(truth), 0)]);
+        errors.push([
+          distance(filled, truth) / distance(truth, 0),
+          distance(hidden(filled), hidden(truth)) / distance(hidden(truth), 0),
+        ]);
       }
-      results.push({ method, rate, allCells: mean(errors.map(([all]) => all)), gapsOnly: mean(errors.map(([, gaps]) => gaps)) });
+      results.push({
+        method,
+        rate,
+        allCells: mean(errors.map(([all]) => all)),
+        gapsOnly: mean(errors.map(([, gaps]) => gaps)),
+      });
     }
   }
-  return { name, paper: Object.entries(EMMA_PAPER).find(([start]) => name.toLowerCase().startsWith(start))?.[1], results };
+  return {
+    name,
+    paper: Object.entries(EMMA_PAPER).find(([start]) => name.toLowerCase().startsWith(start))?.[1],
+    results,
+  };
 }
 
 export const CUCKOO_COLUMNS = ["sex", "week", "site", "id", "age", "twstrs", "treat"];
@@ -73,19 +94,41 @@ export async function repeatCuckooPaper(table: Table, repeats: number, every: nu
   });
   const columns = byColumn.length;
   const truth = new Float64Array(table.rows * columns).map((_, i) => byColumn[i % columns][Math.floor(i / columns)]);
-  const grid = CUCKOO_GRID.flatMap((count, i) => range(count).map((k) => ({ cellPercent: i + 1, rowPercent: 55 - 5 * (count - k) }))).filter((_, i) => i % every === 0);
+  const grid = CUCKOO_GRID.flatMap((count, i) =>
+    range(count).map((k) => ({ cellPercent: i + 1, rowPercent: 55 - 5 * (count - k) })),
+  ).filter((_, i) => i % every === 0);
   const methods = ["cuckoo", "mean", "em"] as const;
   const squares = methods.map(() => range(columns).map(() => [0, 0]));
   const results = [];
   for (const { cellPercent, rowPercent } of grid) {
-    options.onProgress?.({ phase: `${cellPercent}% of cells, ${rowPercent}% of rows`, done: results.length, total: grid.length });
+    options.onProgress?.({
+      phase: `${cellPercent}% of cells, ${rowPercent}% of rows`,
+      done: results.length,
+      total: grid.length,
+    });
     const agreement = methods.map(() => 0);
     for (let repeat = 0; repeat < repeats; repeat++) {
-      const masked = deleteTrailing(truth, columns, cellPercent / 100, rowPercent / 100, new Random(repeat, `${cellPercent} ${rowPercent}`));
+      const masked = deleteTrailing(
+        truth,
+        columns,
+        cellPercent / 100,
+        rowPercent / 100,
+        new Random(repeat, `${cellPercent} ${rowPercent}`),
+      );
       const hidden = range(masked.length).filter((i) => Number.isNaN(masked[i]));
       for (const [m, method] of methods.entries()) {
-        const filled = await complete(masked, columns, method === "cuckoo" ? { ...options, method, seed: repeat, onProgress: undefined } : { method });
-        agreement[m] += (100 * measure(hidden.map((i) => truth[i]), hidden.map((i) => filled[i])).agreement) / repeats;
+        const filled = await complete(
+          masked,
+          columns,
+          method === "cuckoo" ? { ...options, method, seed: repeat, onProgress: undefined } : { method },
+        );
+        agreement[m] +=
+          (100 *
+            measure(
+              hidden.map((i) => truth[i]),
+              hidden.map((i) => filled[i]),
+            ).agreement) /
+          repeats;
         for (const i of hidden) {
           squares[m][i % columns][0] += (filled[i] - truth[i]) ** 2;
           squares[m][i % columns][1]++;

@@ -16,7 +16,14 @@ import { about, openInput, readBytes } from "./input.ts";
 import { Outputs } from "./outputs.ts";
 import { showProgress, summarise } from "./terminal.ts";
 
-export type Flags = Omit<Options, "errors"> & { output?: string; report?: string; errors?: string; memory?: string; overwrite?: boolean; quiet?: boolean };
+export type Flags = Omit<Options, "errors"> & {
+  output?: string;
+  report?: string;
+  errors?: string;
+  memory?: string;
+  overwrite?: boolean;
+  quiet?: boolean;
+};
 
 const DEFAULT_MEMORY = 1e9;
 
@@ -24,7 +31,8 @@ function parseMemory(text: string | undefined): number {
   if (text === undefined) return DEFAULT_MEMORY;
   const [, amount, unit] = /^([\d.]+)\s*([kmgt]?)i?b?$/i.exec(text) ?? [];
   // A bare number is megabytes, as schedulers count, unless it is so large that it must be bytes.
-  const bytes = Number(amount) * (unit ? 1000 ** (1 + "kmgt".indexOf(unit.toLowerCase())) : Number(amount) >= 1e6 ? 1 : 1e6);
+  const bytes =
+    Number(amount) * (unit ? 1000 ** (1 + "kmgt".indexOf(unit.toLowerCase())) : Number(amount) >= 1e6 ? 1 : 1e6);
   if (!(bytes >= 1e6)) throw new InputError(`--memory takes a size of at least 1M, such as 500M or 8G, not "${text}"`);
   return bytes;
 }
@@ -44,26 +52,39 @@ class Job {
     otherInputs: string[] = [],
   ) {
     const { output: _, report, errors, memory, overwrite, quiet: __, ...options } = flags;
-    if (report && !/^-$|\.(json|html?)$/i.test(report)) throw new InputError("--report takes a name that ends in .json or .html");
+    if (report && !/^-$|\.(json|html?)$/i.test(report))
+      throw new InputError("--report takes a name that ends in .json or .html");
     this.settings = settle({ ...options, errors: errors ? true : undefined, onProgress: showProgress });
     this.memory = parseMemory(memory);
     this.sheet = typeof options.groups === "string" && existsSync(options.groups) ? options.groups : undefined;
-    this.outputs = new Outputs([path, ...otherInputs, ...(this.sheet ? [this.sheet] : [])], [output, report, errors], overwrite);
+    this.outputs = new Outputs(
+      [path, ...otherInputs, ...(this.sheet ? [this.sheet] : [])],
+      [output, report, errors],
+      overwrite,
+    );
   }
 
   async open(): Promise<OpenFile> {
     const { sheet } = this;
-    if (sheet) this.settings.groups = await about(sheet, async () => (await import("../design/sheet.ts")).readSampleSheet(await readBytes(sheet)));
+    if (sheet)
+      this.settings.groups = await about(sheet, async () =>
+        (await import("../design/sheet.ts")).readSampleSheet(await readBytes(sheet)),
+      );
     return openInput(this.path, this.settings);
   }
 
   /** Whether the file must stream. Unless --memory insists, a job that streaming cannot do, or does badly, stays in memory. */
   async mustStream(file: OpenFile): Promise<boolean> {
-    if (file.kind === "xlsx" || file.kind === "h5ad" || !(await file.exceeds(this.memory / MEMORY_PER_BYTE))) return false;
-    const obstacle = modelObstacle(this.settings) ?? (this.settings.variables === "rows" && "--variables rows needs the whole table at once");
-    if (obstacle && this.flags.memory) throw new InputError(`the file does not fit in --memory, and cannot be streamed: ${obstacle}`);
+    if (file.kind === "xlsx" || file.kind === "h5ad" || !(await file.exceeds(this.memory / MEMORY_PER_BYTE)))
+      return false;
+    const obstacle =
+      modelObstacle(this.settings) ??
+      (this.settings.variables === "rows" && "--variables rows needs the whole table at once");
+    if (obstacle && this.flags.memory)
+      throw new InputError(`the file does not fit in --memory, and cannot be streamed: ${obstacle}`);
     if (obstacle || this.flags.memory) return !obstacle;
-    for await (const { table } of file.pieces(pieceSize(this.memory))) return table.names.length <= MOST_VARIABLES || file.exceeds(1.5e9);
+    for await (const { table } of file.pieces(pieceSize(this.memory)))
+      return table.names.length <= MOST_VARIABLES || file.exceeds(1.5e9);
     return false;
   }
 
@@ -77,7 +98,17 @@ class Job {
 
   async stream(model: Model, file: OpenFile, settings: Settings, rows?: number): Promise<Report> {
     const pass = (output: string, errors: boolean) =>
-      streamThrough(model, file, { ...settings, errors }, { names: { input: this.path, output }, memory: this.memory, rows, consume: (chunks) => this.outputs.write(output, chunks) });
+      streamThrough(
+        model,
+        file,
+        { ...settings, errors },
+        {
+          names: { input: this.path, output },
+          memory: this.memory,
+          rows,
+          consume: (chunks) => this.outputs.write(output, chunks),
+        },
+      );
     const report = await pass(this.output, false);
     if (this.flags.errors) await pass(this.flags.errors, true);
     return report;
@@ -86,15 +117,24 @@ class Job {
   async finish(report: Report, opening?: string, overview?: () => Promise<Overview>): Promise<void> {
     const { report: path, quiet } = this.flags;
     report.seconds = (performance.now() - this.started) / 1000;
-    if (path && /\.html?$/i.test(path)) await this.outputs.write(path, await (await import("../report/index.ts")).htmlReport(basename(this.path), report, await overview?.()));
+    if (path && /\.html?$/i.test(path))
+      await this.outputs.write(
+        path,
+        await (await import("../report/index.ts")).htmlReport(basename(this.path), report, await overview?.()),
+      );
     else if (path) await this.outputs.write(path, `${JSON.stringify(report, null, 2)}\n`);
     this.outputs.commit();
     const target = this.output === "-" ? "stdout" : this.output;
-    summarise(`${target}: ${opening ?? `filled ${withCommas(report.filled)} gaps in ${withCommas(report.rows)} rows`}`, report, quiet);
+    summarise(
+      `${target}: ${opening ?? `filled ${withCommas(report.filled)} gaps in ${withCommas(report.rows)} rows`}`,
+      report,
+      quiet,
+    );
   }
 }
 
-const outputFor = (path: string, flags: Flags) => flags.output ?? (path === "-" ? "-" : defaultOutputName(path, Number(flags.draws) > 1));
+const outputFor = (path: string, flags: Flags) =>
+  flags.output ?? (path === "-" ? "-" : defaultOutputName(path, Number(flags.draws) > 1));
 
 export function imputeCommand(path: string, flags: Flags): Promise<void> {
   const job = new Job(path, outputFor(path, flags), flags);
@@ -104,7 +144,12 @@ export function imputeCommand(path: string, flags: Flags): Promise<void> {
     if (await job.mustStream(file)) {
       const { model, report: fitted, rows } = await job.fitOnSample(file);
       const streamed = await job.stream(model, file, Applier.settingsFor(model, settings, false), rows);
-      return job.finish({ ...fitted, ...streamed, columns: fitted.columns, warnings: [...new Set([...fitted.warnings, ...streamed.warnings])] });
+      return job.finish({
+        ...fitted,
+        ...streamed,
+        columns: fitted.columns,
+        warnings: [...new Set([...fitted.warnings, ...streamed.warnings])],
+      });
     }
     const document = await file.whole();
     const write = planOutputs(file, document, { input: path, output, errors: flags.errors }, settings);
@@ -112,7 +157,8 @@ export function imputeCommand(path: string, flags: Flags): Promise<void> {
     const chunks = write(outcome);
     await outputs.write(output, chunks.output);
     if (chunks.errors) await outputs.write(flags.errors!, chunks.errors);
-    const overview = async () => new (await import("../report/view.ts")).View(outcome.reading, document.format, outcome.filled).overview();
+    const overview = async () =>
+      new (await import("../report/view.ts")).View(outcome.reading, document.format, outcome.filled).overview();
     return job.finish(outcome.report, undefined, overview);
   });
 }
@@ -121,7 +167,9 @@ export function fitCommand(path: string, flags: Flags): Promise<void> {
   const job = new Job(path, flags.output!, flags);
   return about(path, async () => {
     const file = await job.open();
-    const { model, report } = (await job.mustStream(file)) ? await job.fitOnSample(file) : await fitTable((await file.whole()).table, job.settings);
+    const { model, report } = (await job.mustStream(file))
+      ? await job.fitOnSample(file)
+      : await fitTable((await file.whole()).table, job.settings);
     await job.outputs.write(job.output, (await import("../run/modelFile.ts")).saveModel(model));
     await job.finish(report, `fitted a model to ${withCommas(report.rows)} rows`);
   });
@@ -130,7 +178,9 @@ export function fitCommand(path: string, flags: Flags): Promise<void> {
 export async function applyCommand(modelPath: string, path: string, flags: Flags): Promise<void> {
   const job = new Job(path, outputFor(path, flags), flags, [modelPath]);
   const { loadModel } = await import("../run/modelFile.ts");
-  const model = await about(modelPath, async () => loadModel(new TextDecoder().decode((await readBytes(modelPath)).subarray(0, 5e8))));
+  const model = await about(modelPath, async () =>
+    loadModel(new TextDecoder().decode((await readBytes(modelPath)).subarray(0, 5e8))),
+  );
   const settings = Applier.settingsFor(model, job.settings);
   return about(path, async () => job.finish(await job.stream(model, await job.open(), settings)));
 }

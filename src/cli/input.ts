@@ -12,7 +12,7 @@ function fileSource(handle: FileHandle, size: number): Source {
     size,
     async read(offset, length) {
       const bytes = Buffer.allocUnsafeSlow(length);
-      for (let done = 0; done < length; ) {
+      for (let done = 0; done < length;) {
         const { bytesRead } = await handle.read(bytes, done, Math.min(length - done, 1 << 30), offset + done);
         if (bytesRead === 0) throw new InputError("the file ends early: it is cut off, or changed while it was read");
         done += bytesRead;
@@ -52,7 +52,12 @@ export async function openSource(path: string): Promise<Source> {
     handles.push(handle);
     return facts.isFile() ? fileSource(handle, facts.size) : await pipeSource(handle.createReadStream());
   } catch (cause) {
-    throw new InputError((cause as NodeJS.ErrnoException).code === "ENOENT" ? "there is no such file" : `cannot be read: ${messageOf(cause)}`, { cause });
+    throw new InputError(
+      (cause as NodeJS.ErrnoException).code === "ENOENT"
+        ? "there is no such file"
+        : `cannot be read: ${messageOf(cause)}`,
+      { cause },
+    );
   }
 }
 
@@ -61,14 +66,16 @@ export async function readBytes(path: string): Promise<Uint8Array> {
   return source.read(0, source.size);
 }
 
-export const openInput = async (path: string, options: ReadOptions): Promise<OpenFile> => openFile(await openSource(path), options);
+export const openInput = async (path: string, options: ReadOptions): Promise<OpenFile> =>
+  openFile(await openSource(path), options);
 
 /** Puts the file's name before the message of bad input, unless another file's is there. */
 export async function about<T>(path: string, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {
-    if (error instanceof InputError && !("path" in error)) Object.assign(error, { path, message: `${path === "-" ? "stdin" : path}: ${error.message}` });
+    if (error instanceof InputError && !("path" in error))
+      Object.assign(error, { path, message: `${path === "-" ? "stdin" : path}: ${error.message}` });
     throw error;
   }
 }

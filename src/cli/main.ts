@@ -12,8 +12,12 @@ function withOptions(command: Command, names?: string): Command {
   for (const [heading, specs] of Object.entries(optionGroups)) {
     for (const [name, spec] of Object.entries<Spec>(specs).filter(([each]) => wanted.includes(each))) {
       const help = spec.kind === "choice" ? `${spec.help}; one of ${spec.choices.join(", ")}` : spec.help;
-      const option = new Option(`${flagOf(name)} <${{ integer: "n", number: "x", list: "a,b", text: "text", choice: "name" }[spec.kind]}>`, help);
-      if (spec.kind === "list") option.argParser((value, earlier: string | undefined) => (earlier ? `${earlier},${value}` : value));
+      const option = new Option(
+        `${flagOf(name)} <${{ integer: "n", number: "x", list: "a,b", text: "text", choice: "name" }[spec.kind]}>`,
+        help,
+      );
+      if (spec.kind === "list")
+        option.argParser((value, earlier: string | undefined) => (earlier ? `${earlier},${value}` : value));
       command.addOption(option.helpGroup(`${heading}:`));
     }
   }
@@ -28,9 +32,13 @@ function withRunFlags(command: Command): Command {
     .option("-q, --quiet", "print only warnings and errors");
 }
 
-const OUTPUT = ["-o, --output <file>", 'the output (default: NAME.imputed.EXT; "-" is stdout); .csv or .tsv converts'] as const;
+const OUTPUT = [
+  "-o, --output <file>",
+  'the output (default: NAME.imputed.EXT; "-" is stdout); .csv or .tsv converts',
+] as const;
 const ERRORS = ["--errors <file>", "also write the table with each fill's standard error in its place"] as const;
-const FITTING = "method backend seed threads iterations tolerance log detectionLimit bounds ridge etaMissing rank columns categorical missing sheet header decimal";
+const FITTING =
+  "method backend seed threads iterations tolerance log detectionLimit bounds ridge etaMissing rank columns categorical missing sheet header decimal";
 
 const program = new Command("webgpu-impute")
   .description("Fills the missing values of expression matrices and clinical tables. Data never leave this computer.")
@@ -38,13 +46,22 @@ const program = new Command("webgpu-impute")
   .enablePositionalOptions()
   .exitOverride()
   .argument("[file]", 'the table; "-" is stdin')
-  .action((file: string | undefined, flags) => (file === undefined ? program.help({ error: true }) : imputeCommand(file, flags)));
+  .action((file: string | undefined, flags) =>
+    file === undefined ? program.help({ error: true }) : imputeCommand(file, flags),
+  );
 withOptions(withRunFlags(program.option(...OUTPUT).option(...ERRORS)));
 
-const fit = program.command("fit <file>").description("learn a model").requiredOption("-o, --output <model>", "the model file");
+const fit = program
+  .command("fit <file>")
+  .description("learn a model")
+  .requiredOption("-o, --output <model>", "the model file");
 withOptions(withRunFlags(fit), FITTING).action(fitCommand);
 
-const apply = program.command("apply <model> <file>").description("fill a file from a model").option(...OUTPUT).option(...ERRORS);
+const apply = program
+  .command("apply <model> <file>")
+  .description("fill a file from a model")
+  .option(...OUTPUT)
+  .option(...ERRORS);
 withOptions(withRunFlags(apply), "backend threads bounds missing sheet header decimal").action(applyCommand);
 
 const evaluate = program
@@ -56,7 +73,9 @@ const evaluate = program
   .option("--repeats <n>", "masks of each kind and rate (default: 3)")
   .option("--report <file>", "also write the results as JSON")
   .option("-o, --output <file>", "the same as --report");
-withOptions(evaluate, `${FITTING} variables neighbours subject time`).action(async (file: string, flags) => (await import("./evaluate.ts")).evaluateCommand(file, flags));
+withOptions(evaluate, `${FITTING} variables neighbours subject time`).action(async (file: string, flags) =>
+  (await import("./evaluate.ts")).evaluateCommand(file, flags),
+);
 
 const bench = program
   .command("bench [paper] [files...]")
@@ -65,7 +84,9 @@ const bench = program
   .option("--quick", "only the smallest jobs")
   .option("--repeats <n>", "masks in each cell of a paper's table (default: the paper's)")
   .option("--every <n>", "only every n-th cell of the cuckoo paper's grid");
-withOptions(bench, "backend threads preset").action(async (paper: string | undefined, files: string[], flags) => (await import("./bench.ts")).benchCommand(paper, files, flags));
+withOptions(bench, "backend threads preset").action(async (paper: string | undefined, files: string[], flags) =>
+  (await import("./bench.ts")).benchCommand(paper, files, flags),
+);
 
 program
   .command("app")
@@ -79,11 +100,22 @@ program
   .option("-o, --output <file>", "the file (default: stdout)")
   .action(async (name: string, flags) => (await import("./example.ts")).exampleCommand(name, flags));
 
-const shard = program.command("shard <file>").description("split a text table by rows").requiredOption("--parts <n>", "how many shards").requiredOption("-o, --output <folder>", "where they go, as 1.EXT, 2.EXT, ...");
-withOptions(shard, "header decimal").action(async (file: string, flags) => (await import("./shards.ts")).shardCommand(file, flags));
+const shard = program
+  .command("shard <file>")
+  .description("split a text table by rows")
+  .requiredOption("--parts <n>", "how many shards")
+  .requiredOption("-o, --output <folder>", "where they go, as 1.EXT, 2.EXT, ...");
+withOptions(shard, "header decimal").action(async (file: string, flags) =>
+  (await import("./shards.ts")).shardCommand(file, flags),
+);
 
-const join = program.command("join <shards...>").description("join shards again").requiredOption("-o, --output <file>", "the joined file");
-withOptions(join, "header decimal").action(async (files: string[], flags) => (await import("./shards.ts")).joinCommand(files, flags));
+const join = program
+  .command("join <shards...>")
+  .description("join shards again")
+  .requiredOption("-o, --output <file>", "the joined file");
+withOptions(join, "header decimal").action(async (files: string[], flags) =>
+  (await import("./shards.ts")).joinCommand(files, flags),
+);
 
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : 2);

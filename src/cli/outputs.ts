@@ -39,13 +39,15 @@ export class Outputs {
     // What is made from a private file stays private.
     this.mode = sources.reduce((mode, facts) => mode & (facts?.isFile() ? facts.mode : 0o666), 0o666) | 0o600;
     const named = paths.filter((path) => path !== undefined);
-    if (new Set(named.map((path) => resolve(path))).size < named.length) throw new InputError("two outputs have the same name");
+    if (new Set(named.map((path) => resolve(path))).size < named.length)
+      throw new InputError("two outputs have the same name");
     for (const path of named.filter((each) => each !== "-")) {
       const folder = dirname(resolve(path));
       if (!factsOf(folder)?.isDirectory()) throw new InputError(`cannot write ${path}: its folder does not exist`);
       const facts = factsOf(path);
       if (facts?.isDirectory()) throw new InputError(`cannot write ${path}: it is a folder`);
-      if (!overwrite && sources.some((source) => sameFile(source, facts))) throw new InputError(`${path} is an input: choose another name, or add --overwrite`);
+      if (!overwrite && sources.some((source) => sameFile(source, facts)))
+        throw new InputError(`${path} is an input: choose another name, or add --overwrite`);
       try {
         accessSync(facts ? path : folder, constants.W_OK);
       } catch {
@@ -59,7 +61,9 @@ export class Outputs {
     try {
       await (path === "-" ? writeToStdout(chunks) : this.writeFile(path, chunks));
     } catch (cause) {
-      throw (cause as NodeJS.ErrnoException).syscall ? new Error(`cannot write ${path === "-" ? "to stdout" : path}: ${messageOf(cause)}`, { cause }) : cause;
+      throw (cause as NodeJS.ErrnoException).syscall
+        ? new Error(`cannot write ${path === "-" ? "to stdout" : path}: ${messageOf(cause)}`, { cause })
+        : cause;
     }
   }
 
@@ -103,5 +107,6 @@ export class Outputs {
 
 async function writeToStdout(chunks: Chunks): Promise<void> {
   process.stdout.on("error", () => {});
-  for await (const chunk of chunks) await new Promise<void>((done, fail) => process.stdout.write(chunk, (error) => (error ? fail(error) : done())));
+  for await (const chunk of chunks)
+    await new Promise<void>((done, fail) => process.stdout.write(chunk, (error) => (error ? fail(error) : done())));
 }

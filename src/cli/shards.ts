@@ -18,7 +18,10 @@ async function openText(path: string, options: ReadOptions) {
 }
 
 /** Each shard is the file's head and one run of its rows, so it is a file of the same format. */
-export function shardCommand(path: string, { output, parts: asked, ...options }: ReadOptions & { output: string; parts: string }): Promise<void> {
+export function shardCommand(
+  path: string,
+  { output, parts: asked, ...options }: ReadOptions & { output: string; parts: string },
+): Promise<void> {
   const parts = settleOne("parts", { kind: "integer", least: 1, most: 10_000, help: "" }, asked) as number;
   const names = range(parts).map((part) => join(output, `${part + 1}.${extensionOf(path) || "txt"}`));
   return about(path, async () => {
@@ -41,13 +44,17 @@ export function shardCommand(path: string, { output, parts: asked, ...options }:
         before += table.rows;
       }
     }
-    for (const [part, name] of names.entries()) await outputs.write(name, wrap(upTo(Math.floor(((part + 1) * rows) / parts)), name, utf16));
+    for (const [part, name] of names.entries())
+      await outputs.write(name, wrap(upTo(Math.floor(((part + 1) * rows) / parts)), name, utf16));
     outputs.commit();
     say(`${output}: ${parts} shards of about ${Math.round(rows / parts)} rows.`);
   });
 }
 
-export async function joinCommand(paths: string[], { output, ...options }: ReadOptions & { output: string }): Promise<void> {
+export async function joinCommand(
+  paths: string[],
+  { output, ...options }: ReadOptions & { output: string },
+): Promise<void> {
   const outputs = new Outputs(paths, [output]);
   // A shell lists 10 before 2.
   const numbered = paths.every((path) => path.replace(/\d+/g, "") === paths[0].replace(/\d+/g, ""));
@@ -62,7 +69,8 @@ export async function joinCommand(paths: string[], { output, ...options }: ReadO
         const { bytes, headLength } = next.value;
         const own = bytes.subarray(0, headLength);
         if (!head) yield (head = own);
-        if (first && Buffer.compare(own, head) !== 0) throw new InputError(`${path} has another header than ${ordered[0]}`);
+        if (first && Buffer.compare(own, head) !== 0)
+          throw new InputError(`${path} has another header than ${ordered[0]}`);
         yield bytes.subarray(headLength);
       }
     }

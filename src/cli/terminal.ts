@@ -29,7 +29,10 @@ export function showProgress({ phase, done, total }: Progress): void {
 
 export function summarise(opening: string, report: Report, quiet = false): void {
   const { method, backend, adapter, seconds, trial, warnings } = report;
-  const lines = [`${opening} with ${method} on the ${backend.toUpperCase()} (${adapter}) in ${seconds.toFixed(2)} s.`, ...summaryLines(report)];
+  const lines = [
+    `${opening} with ${method} on the ${backend.toUpperCase()} (${adapter}) in ${seconds.toFixed(2)} s.`,
+    ...summaryLines(report),
+  ];
   if (trial) lines.push(`${trial.analysis}:`, ...alignColumns(effectRows(trial), 2).map((line) => `  ${line}`));
   say(...(quiet ? [] : lines), ...warnings.map((warning) => `Warning: ${warning}`));
 }

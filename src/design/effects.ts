@@ -25,11 +25,26 @@ const LEVEL = 0.05;
 
 /** The estimate and its variance for an arm, as functions of a further shift of that arm's drop-outs. */
 function ancova({ arms, dropped, reference, armCount }: Analysed, [baseline, final]: Ends, arm: number) {
-  const design = arms.map((own, i) => [...range(armCount).map((each) => Number(each === reference || each === own)), baseline[i]]);
+  const design = arms.map((own, i) => [
+    ...range(armCount).map((each) => Number(each === reference || each === own)),
+    baseline[i],
+  ]);
   const fit = leastSquares(design, final);
-  const shift = leastSquares(design, arms.map((own, i) => Number(own === arm && dropped[i])));
-  const scale = solve(fit.factor, range(armCount + 1).map((k) => Number(k === arm)))[arm] / (arms.length - armCount - 1);
-  const [own, mixed, shifted] = [dot(fit.residuals, fit.residuals), dot(fit.residuals, shift.residuals), dot(shift.residuals, shift.residuals)];
+  const shift = leastSquares(
+    design,
+    arms.map((own, i) => Number(own === arm && dropped[i])),
+  );
+  const scale =
+    solve(
+      fit.factor,
+      range(armCount + 1).map((k) => Number(k === arm)),
+    )[arm] /
+    (arms.length - armCount - 1);
+  const [own, mixed, shifted] = [
+    dot(fit.residuals, fit.residuals),
+    dot(fit.residuals, shift.residuals),
+    dot(shift.residuals, shift.residuals),
+  ];
   return (delta: number) => ({
     estimate: fit.coefficients[arm] + delta * shift.coefficients[arm],
     variance: scale * Math.max(0, own + 2 * delta * mixed + delta ** 2 * shifted),
@@ -54,15 +69,34 @@ function tip(significant: (delta: number) => boolean, deviation: number): number
   return null;
 }
 
-export function treatmentEffect(analysed: Analysed, arm: number, means: Ends, draws: Ends[], given: { delta: number; deviation: number }): Effect {
+export function treatmentEffect(
+  analysed: Analysed,
+  arm: number,
+  means: Ends,
+  draws: Ends[],
+  given: { delta: number; deviation: number },
+): Effect {
   const fits = draws.map((ends) => ancova(analysed, ends, arm));
   const pooledAt = (delta: number) => {
     const shifted = fits.map((fit) => fit(delta));
     const completeDf = analysed.arms.length - analysed.armCount - 1;
-    return pool({ estimates: shifted.map((each) => each.estimate), variances: shifted.map((each) => each.variance), completeDf });
+    return pool({
+      estimates: shifted.map((each) => each.estimate),
+      variances: shifted.map((each) => each.variance),
+      completeDf,
+    });
   };
   const { estimate, standardError, df, p, low, high } = pooledAt(0);
   const further = tip((delta) => pooledAt(delta).p < LEVEL, given.deviation);
   const conditionalMean = ancova(analysed, means, arm)(0).estimate;
-  return { conditionalMean, estimate, standardError, df, p, low, high, tippingDelta: further === null ? null : given.delta + further };
+  return {
+    conditionalMean,
+    estimate,
+    standardError,
+    df,
+    p,
+    low,
+    high,
+    tippingDelta: further === null ? null : given.delta + further,
+  };
 }

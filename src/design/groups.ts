@@ -35,13 +35,22 @@ function assignGroups({ cells, frame }: Reading, rowNames: string[], groups: Set
   } else {
     const sheet = new Map(Object.entries(groups).map(([sample, group]) => [looseName(sample), String(group)]));
     // Tools put a prefix such as "LFQ intensity", or a folder, before a sample's name.
-    const endings = (name: string) => [name, ...Array.from(name.matchAll(/[ \\/.]/g), ({ index }) => name.slice(index + 1))];
-    labelOf = (name) => endings(looseName(name)).flatMap((end) => [end, end.replace(/\.(raw|d|mzml)$/, "")]).map((end) => sheet.get(end)).find(Boolean);
+    const endings = (name: string) => [
+      name,
+      ...Array.from(name.matchAll(/[ \\/.]/g), ({ index }) => name.slice(index + 1)),
+    ];
+    labelOf = (name) =>
+      endings(looseName(name))
+        .flatMap((end) => [end, end.replace(/\.(raw|d|mzml)$/, "")])
+        .map((end) => sheet.get(end))
+        .find(Boolean);
   }
   const [byColumn, byRow] = [columnNames.map(labelOf), typeof groups === "string" ? [] : rowNames.map(labelOf)];
   const inRows = !byColumn.some(Boolean) && byRow.some(Boolean);
   if (!inRows && !byColumn.some(Boolean)) {
-    throw new InputError(`--groups${typeof groups === "string" ? ` "${groups}" is no file or column, and as a pattern it` : ": the sheet"} matches no sample; they are ${listSome(columnNames)}`);
+    throw new InputError(
+      `--groups${typeof groups === "string" ? ` "${groups}" is no file or column, and as a pattern it` : ": the sheet"} matches no sample; they are ${listSome(columnNames)}`,
+    );
   }
   return { inRows, labels: inRows ? byRow : byColumn };
 }
@@ -49,23 +58,33 @@ function assignGroups({ cells, frame }: Reading, rowNames: string[], groups: Set
 function parseMinimum(text: string): (samples: number) => number {
   const amount = parseNumber(text.replace(/%$/, ""));
   const share = text.endsWith("%") ? amount / 100 : amount < 1 ? amount : undefined;
-  if (!(amount >= 0) || (share === undefined ? !Number.isInteger(amount) : share > 1)) throw new InputError(`--min-known takes a count or a share, such as 3 or 70%, not "${text}"`);
+  if (!(amount >= 0) || (share === undefined ? !Number.isInteger(amount) : share > 1))
+    throw new InputError(`--min-known takes a count or a share, such as 3 or 70%, not "${text}"`);
   return (samples) => (share === undefined ? amount : Math.ceil(share * samples - 1e-9));
 }
 
 export function planGroups(reading: Reading, settings: Settings) {
   const { cells, frame } = reading;
   const { table } = cells;
-  if (!frame.isMatrix) throw new InputError("--groups and --min-known need a matrix of numbers: name its columns with --columns");
+  if (!frame.isMatrix)
+    throw new InputError("--groups and --min-known need a matrix of numbers: name its columns with --columns");
   const rowNames = range(frame.rows).map(rowNamer(reading));
   const columnNames = frame.features.map(({ name }) => name);
   const { inRows, labels } = assignGroups(reading, rowNames, settings.groups);
   const [sampleNames, featureNames] = inRows ? [rowNames, columnNames] : [columnNames, rowNames];
-  const at = (feature: number, sample: number) => (inRows ? valueAt(frame, sample, feature) : valueAt(frame, feature, sample));
+  const at = (feature: number, sample: number) =>
+    inRows ? valueAt(frame, sample, feature) : valueAt(frame, feature, sample);
   const keys = labels.map((label) => label && levelKey(label));
-  const groups = [...new Set(keys)].filter(Boolean).map((key) => ({ name: labels[keys.indexOf(key)]!, samples: range(keys.length).filter((sample) => keys[sample] === key) }));
+  const groups = [...new Set(keys)]
+    .filter(Boolean)
+    .map((key) => ({
+      name: labels[keys.indexOf(key)]!,
+      samples: range(keys.length).filter((sample) => keys[sample] === key),
+    }));
   if (settings.groups && (groups.length < 2 || groups.every(({ samples }) => samples.length < 2))) {
-    throw new InputError(`--groups needs two or more groups with replicates, and found ${listSome(groups.map(({ name }) => name))}`);
+    throw new InputError(
+      `--groups needs two or more groups with replicates, and found ${listSome(groups.map(({ name }) => name))}`,
+    );
   }
 
   const minimum = parseMinimum(settings.minKnown ?? "0");
@@ -75,7 +94,11 @@ export function planGroups(reading: Reading, settings: Settings) {
     const known = sampleNames.map((__, sample) => at(feature, sample)).filter(Number.isFinite);
     const counts = groups.map(({ samples }) => samples.filter((sample) => Number.isFinite(at(feature, sample))).length);
     const met = groups.map(({ samples }, g) => counts[g] >= minimum(samples.length));
-    const enough = { all: known.length >= minimum(sampleNames.length), "any-group": met.some(Boolean), "each-group": met.every(Boolean) };
+    const enough = {
+      all: known.length >= minimum(sampleNames.length),
+      "any-group": met.some(Boolean),
+      "each-group": met.every(Boolean),
+    };
     if (!enough[settings.minKnownIn ?? "all"]) return void tooFew.add(feature);
     const absent = groups.filter(({ samples }, g) => counts[g] === 0 && samples.length >= 2);
     const seen = groups.some(({ samples }, g) => counts[g] >= Math.max(2, samples.length / 2));
@@ -94,13 +117,17 @@ export function planGroups(reading: Reading, settings: Settings) {
     });
     forEachFill(filled, (index, row, column) => {
       const [feature, sample] = inRows ? [column, row] : [row, column];
-      if (tooFew.has(feature)) for (const values of [filled.values, filled.errors, ...(filled.draws ?? [])]) values?.fill(NaN, index, index + 1);
+      if (tooFew.has(feature))
+        for (const values of [filled.values, filled.errors, ...(filled.draws ?? [])])
+          values?.fill(NaN, index, index + 1);
       const found = off.get(feature);
       const { low, width } = floors[sample];
-      if (!found?.groups.some(({ samples }) => samples.includes(sample)) || Number.isNaN(low + filled.values[index])) return;
+      if (!found?.groups.some(({ samples }) => samples.includes(sample)) || Number.isNaN(low + filled.values[index]))
+        return;
       const target = Math.min(low, found.least);
       if (filled.values[index] <= target) return;
-      const settle = (value: number) => Math.min(limits[column][1], Math.max(limits[column][0], rounded ? roundFill(value, width) : value));
+      const settle = (value: number) =>
+        Math.min(limits[column][1], Math.max(limits[column][0], rounded ? roundFill(value, width) : value));
       // Positive values get relative noise, and so stay positive.
       const noisy = (z: number) => (target > 0 ? target * (1 + width / low) ** z : target + width * z);
       filled.values[index] = settle(target);
@@ -108,8 +135,14 @@ export function planGroups(reading: Reading, settings: Settings) {
       for (const draw of filled.draws ?? []) draw[index] = settle(noisy(random.normal()));
     });
     const tooFewKnown = [...tooFew].map((feature) => featureNames[feature]);
-    if (tooFew.size > 0) session.warn(`${plural(tooFew.size, "feature has", "features have")} too few known values, and stayed unfilled: ${listSome(tooFewKnown)}.`);
-    const onOff = [...off].map(([feature, found]) => ({ name: featureNames[feature], off: found.groups.map(({ name }) => name) }));
+    if (tooFew.size > 0)
+      session.warn(
+        `${plural(tooFew.size, "feature has", "features have")} too few known values, and stayed unfilled: ${listSome(tooFewKnown)}.`,
+      );
+    const onOff = [...off].map(([feature, found]) => ({
+      name: featureNames[feature],
+      off: found.groups.map(({ name }) => name),
+    }));
     return { onOff: settings.groups ? onOff : undefined, tooFewKnown };
   }
 

@@ -32,11 +32,13 @@ export interface Pooled {
 export function pool({ estimates, standardErrors, variances, completeDf = Infinity, level = 0.95 }: Analyses): Pooled {
   const squares = Array.from(variances ?? Array.from(standardErrors ?? [], (error) => error ** 2));
   const count = estimates?.length;
-  if (!(count >= 2) || squares.length !== count) throw new InputError("pool needs at least two estimates, and a standard error or variance for each");
+  if (!(count >= 2) || squares.length !== count)
+    throw new InputError("pool needs at least two estimates, and a standard error or variance for each");
   if (!Array.from(estimates).every(Number.isFinite) || !squares.every((square) => square >= 0 && square < Infinity)) {
     throw new InputError("pool needs finite estimates, and variances of at least 0");
   }
-  if (!(completeDf > 0 && level > 0 && level < 1)) throw new InputError("pool needs a completeDf above 0 and a level between 0 and 1");
+  if (!(completeDf > 0 && level > 0 && level < 1))
+    throw new InputError("pool needs a completeDf above 0 and a level between 0 and 1");
   const estimate = mean(estimates);
   const within = mean(squares);
   const between = (deviation(estimates) ** 2 * count) / (count - 1);
@@ -49,5 +51,15 @@ export function pool({ estimates, standardErrors, variances, completeDf = Infini
   const usable = Math.min(Math.max(df, 1e-3), 1e9);
   const reach = tQuantile((1 + level) / 2, usable) * standardError;
   const p = 2 * cdf(-Math.abs(estimate / standardError || 0), usable);
-  return { estimate, standardError, df, p, low: estimate - reach, high: estimate + reach, within, between, fmi: lost + (2 * (1 - lost)) / (df + 3) };
+  return {
+    estimate,
+    standardError,
+    df,
+    p,
+    low: estimate - reach,
+    high: estimate + reach,
+    within,
+    between,
+    fmi: lost + (2 * (1 - lost)) / (df + 3),
+  };
 }

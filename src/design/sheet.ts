@@ -10,9 +10,13 @@ export async function readSampleSheet(bytes: Uint8Array): Promise<Record<string,
   const named = find(/^(group|condition|class|treatment|genotype|phenotype)s?$/i);
   const sample = Math.max(find(/^(sample|label|run|file|column|name)[\W_]?(id|name)?s?$/i), named === 0 ? 1 : 0);
   const group = named >= 0 ? named : sample + 1;
-  if (group >= table.names.length) throw new InputError("a sample sheet needs a column of samples and a column of groups");
+  if (group >= table.names.length)
+    throw new InputError("a sample sheet needs a column of samples and a column of groups");
   // The header counts too, in case it is the first sample of a sheet without one.
-  const pairs = [[table.names[sample], table.names[group]], ...range(table.rows).map((row) => [table.text(row, sample), table.text(row, group)])];
+  const pairs = [
+    [table.names[sample], table.names[group]],
+    ...range(table.rows).map((row) => [table.text(row, sample), table.text(row, group)]),
+  ];
   const groups = new Map<string, string>();
   for (const [name, own] of pairs.map((pair) => pair.map((text) => text.trim()))) {
     if ((groups.get(name) ?? own) !== own) throw new InputError(`the sample sheet puts "${name}" in two groups`);

@@ -34,16 +34,28 @@ function findOutcome({ cells, frame, long }: Reading, { outcome }: Settings): { 
   const numeric = (feature: number) => feature >= 0 && !frame.features[feature].indicator;
   if (!long) {
     const visits = asked!.map((column) => frame.features.findIndex((feature) => feature.column === column));
-    if (visits.length < 2 || !visits.every(numeric)) throw new InputError("--outcome needs two or more numeric data columns, the baseline first");
+    if (visits.length < 2 || !visits.every(numeric))
+      throw new InputError("--outcome needs two or more numeric data columns, the baseline first");
     return { name: names[asked!.at(-1)!], visits };
   }
   const columnOf = (at: number[]) => frame.features[at[0]].column;
-  const varies = (at: number[]) => at.some((feature) => new Set(range(frame.rows).map((row) => valueAt(frame, row, feature)).filter(Number.isFinite)).size > 1);
+  const varies = (at: number[]) =>
+    at.some(
+      (feature) =>
+        new Set(
+          range(frame.rows)
+            .map((row) => valueAt(frame, row, feature))
+            .filter(Number.isFinite),
+        ).size > 1,
+    );
   const series = long.featuresAt.filter((at) => at[0] !== at[1] && at.length > 1 && numeric(at[0]) && varies(at));
   const found = series.filter((at) => asked?.includes(columnOf(at)) ?? true);
   if (found.length === 1) return { name: names[columnOf(found[0])], visits: found[0] };
-  if (series.length === 0) throw new InputError("--arm needs a numeric outcome that changes from visit to visit, and there is none");
-  throw new InputError(`--outcome must name one of the numeric columns that change over visits: ${listSome(series.map((at) => names[columnOf(at)]))}`);
+  if (series.length === 0)
+    throw new InputError("--arm needs a numeric outcome that changes from visit to visit, and there is none");
+  throw new InputError(
+    `--outcome must name one of the numeric columns that change over visits: ${listSome(series.map((at) => names[columnOf(at)]))}`,
+  );
 }
 
 function findArms({ cells, frame, long }: Reading, settings: Settings) {
@@ -53,7 +65,10 @@ function findArms({ cells, frame, long }: Reading, settings: Settings) {
   const arms = range(frame.rows).map((subject) => {
     const rows = long ? Array.from(long.grid[subject]).filter((row) => row >= 0) : [subject];
     const own = [...new Set(rows.map((row) => codes[row]))].filter((code) => code >= 0);
-    if (own.length !== 1) throw new InputError(`${table.place(rows[0], column)}: this patient has ${own.length ? "more than one arm" : "no arm"}`);
+    if (own.length !== 1)
+      throw new InputError(
+        `${table.place(rows[0], column)}: this patient has ${own.length ? "more than one arm" : "no arm"}`,
+      );
     return own[0];
   });
   const armNamed = (name: string, flag: string) => {
@@ -68,7 +83,8 @@ function findArms({ cells, frame, long }: Reading, settings: Settings) {
   for (const item of settings.delta ?? []) {
     const [, name, amount] = /^(?:(.+)=)?(.*)$/s.exec(item)!;
     if (Number.isNaN(parseNumber(amount))) throw new InputError(`--delta takes X or ARM=X, not "${item}"`);
-    for (const arm of name ? [armNamed(name, "--delta")] : range(levels.length).filter((each) => each !== reference)) deltas[arm] = parseNumber(amount);
+    for (const arm of name ? [armNamed(name, "--delta")] : range(levels.length).filter((each) => each !== reference))
+      deltas[arm] = parseNumber(amount);
   }
   return { levels, arms, reference, deltas };
 }
@@ -80,7 +96,11 @@ export function planTrial(reading: Reading, settings: Settings) {
   const raw = arms.map((_, subject) => Float64Array.from(visits, (feature) => valueAt(frame, subject, feature)));
   const known = raw.flatMap((scores) => Array.from(scores).filter(Number.isFinite));
   const [centre, spread] = [mean(known), deviation(known) || 1];
-  const patients: Patient[] = raw.map((scores, i) => ({ arm: arms[i], scores: scores.map((score) => (score - centre) / spread), last: scores.findLastIndex(Number.isFinite) }));
+  const patients: Patient[] = raw.map((scores, i) => ({
+    arm: arms[i],
+    scores: scores.map((score) => (score - centre) / spread),
+    last: scores.findLastIndex(Number.isFinite),
+  }));
   visits.forEach((feature, t) => {
     const seen = patients.filter(({ scores }) => Number.isFinite(scores[t]));
     const absent = levels.find((_, arm) => !seen.some((patient) => patient.arm === arm));
@@ -92,7 +112,12 @@ export function planTrial(reading: Reading, settings: Settings) {
   const limits = parseBounds(settings, frame, cells.table.names);
   const final = visits.length - 1;
   const taken = range(patients.length).filter((i) => !long?.closed[i][final] || patients[i].last === final);
-  const analysed = { arms: taken.map((i) => arms[i]), dropped: taken.map((i) => patients[i].last < final), reference, armCount: levels.length };
+  const analysed = {
+    arms: taken.map((i) => arms[i]),
+    dropped: taken.map((i) => patients[i].last < final),
+    reference,
+    armCount: levels.length,
+  };
   const endsOf = (table: Float64Array[]): Ends => [taken.map((i) => table[i][0]), taken.map((i) => table[i][final])];
 
   /** One completed table for each assumption; they share their noise, so that they differ only by assumption. */
@@ -118,7 +143,10 @@ export function planTrial(reading: Reading, settings: Settings) {
     const random = new Random(settings.seed, "trial");
     const count = settings.draws && settings.draws > 1 ? settings.draws : REPORT_DRAWS;
     const cellsOf: [index: number, subject: number, t: number][] = [];
-    forEachFill(filled, (index, subject, feature) => visits.includes(feature) && cellsOf.push([index, subject, visits.indexOf(feature)]));
+    forEachFill(
+      filled,
+      (index, subject, feature) => visits.includes(feature) && cellsOf.push([index, subject, visits.indexOf(feature)]),
+    );
     const tidy = (value: number) => (rounded ? roundFill(value, spread) : value);
     const squares = cellsOf.map(() => 0);
     const ends = assumptions.map((): Ends[] => []);
@@ -135,18 +163,39 @@ export function planTrial(reading: Reading, settings: Settings) {
       filled.values[index] = tidy(means[chosen][subject][t]);
       if (filled.errors) filled.errors[index] = tidy(Math.sqrt(squares[i]));
     });
-    if (taken.length < patients.length) session.warn(`${patients.length - taken.length} patients whose last visit must stay empty are left out of the treatment effect.`);
+    if (taken.length < patients.length)
+      session.warn(
+        `${patients.length - taken.length} patients whose last visit must stay empty are left out of the treatment effect.`,
+      );
     const treated = range(levels.length).filter((arm) => arm !== reference);
     const effects = assumptions.flatMap((assumption, a) =>
-      treated.map((arm) => ({ assumption, arm: levels[arm], ...treatmentEffect(analysed, arm, endsOf(means[a]), ends[a], { delta: deltas[arm], deviation: spread }) })),
+      treated.map((arm) => ({
+        assumption,
+        arm: levels[arm],
+        ...treatmentEffect(analysed, arm, endsOf(means[a]), ends[a], { delta: deltas[arm], deviation: spread }),
+      })),
     );
     const analysis = `ANCOVA of ${frame.features[visits[final]].name} on arm and baseline, pooled over ${count} draws by Rubin's rules`;
-    const trial: TrialReport = { outcome: name, reference: levels[reference], assume, analysis, patients: taken.length, effects };
-    const unjudged = { expectedError: null, expectedErrorNote: "what happens after drop-out is assumed, and cannot be checked on known cells", baseline: undefined, holdOut: undefined };
+    const trial: TrialReport = {
+      outcome: name,
+      reference: levels[reference],
+      assume,
+      analysis,
+      patients: taken.length,
+      effects,
+    };
+    const unjudged = {
+      expectedError: null,
+      expectedErrorNote: "what happens after drop-out is assumed, and cannot be checked on known cells",
+      baseline: undefined,
+      holdOut: undefined,
+    };
     return { trial, iterations, converged, ...unjudged };
   }
 
   const others = range(frame.features.length).filter((feature) => !visits.includes(feature));
-  const coversAllGaps = others.every((feature) => range(frame.rows).every((row) => !Number.isNaN(valueAt(frame, row, feature))));
+  const coversAllGaps = others.every((feature) =>
+    range(frame.rows).every((row) => !Number.isNaN(valueAt(frame, row, feature))),
+  );
   return { coversAllGaps, adjust };
 }

@@ -38,16 +38,24 @@ export interface Evaluation {
   warnings: string[];
 }
 
-const settleList = (name: string, spec: Spec, value: unknown) => (settleOne(name, { kind: "list", help: "" }, value) as string[]).map((item) => settleOne(name, spec, item));
+const settleList = (name: string, spec: Spec, value: unknown) =>
+  (settleOne(name, { kind: "list", help: "" }, value) as string[]).map((item) => settleOne(name, spec, item));
 
 function candidatesIn(frame: Frame, isLong: boolean) {
   const { values, pitch, offsets, features, rows } = frame;
   const { summaries } = summarise(frame);
-  const numeric = range(features.length).filter((j) => !features[j].indicator && summaries[j].most > summaries[j].least);
-  const visits = isLong ? numeric.filter((j) => features[j].previous !== -1 || features.some(({ previous }) => previous === j)) : numeric;
-  const oneUnit = isLong ? new Set(visits.map((j) => features[j].column)).size === 1 : frame.isMatrix && inOneUnit(summaries);
+  const numeric = range(features.length).filter(
+    (j) => !features[j].indicator && summaries[j].most > summaries[j].least,
+  );
+  const visits = isLong
+    ? numeric.filter((j) => features[j].previous !== -1 || features.some(({ previous }) => previous === j))
+    : numeric;
+  const oneUnit = isLong
+    ? new Set(visits.map((j) => features[j].column)).size === 1
+    : frame.isMatrix && inOneUnit(summaries);
   const featureAt = new Map(numeric.map((j) => [offsets[j], summaries[j]]));
-  const known = (row: number, list: number[]) => list.map((j) => row * pitch + offsets[j]).filter((cell) => !Number.isNaN(values[cell]));
+  const known = (row: number, list: number[]) =>
+    list.map((j) => row * pitch + offsets[j]).filter((cell) => !Number.isNaN(values[cell]));
   const inUnit = (cell: number, value: number) => {
     const { mean: centre, deviation } = featureAt.get(cell % pitch)!;
     return oneUnit ? value : (value - centre) / deviation;
@@ -55,7 +63,11 @@ function candidatesIn(frame: Frame, isLong: boolean) {
   const cells = range(rows).flatMap((row) => known(row, visits));
   const sample = thin(cells.length, 5000).map((i) => inUnit(cells[i], values[cells[i]]));
   const logged = oneUnit && visits.every((j) => summaries[j].least > 0) && skewness(sample) > 1.5;
-  const lists = isLong ? [...new Set(visits.map((j) => features[j].column))].map((column) => visits.filter((j) => features[j].column === column)) : [visits];
+  const lists = isLong
+    ? [...new Set(visits.map((j) => features[j].column))].map((column) =>
+        visits.filter((j) => features[j].column === column),
+      )
+    : [visits];
   const candidates: Candidates = {
     cells,
     series: () => range(rows).flatMap((row) => lists.map((list) => known(row, list))),
@@ -64,11 +76,25 @@ function candidatesIn(frame: Frame, isLong: boolean) {
   return { candidates, oneUnit, inUnit };
 }
 
-export async function evaluateTable(table: Table, { methods, masks: asked = "random", rates = 0.1, repeats = 3, ...options }: EvaluateOptions): Promise<Evaluation> {
+export async function evaluateTable(
+  table: Table,
+  { methods, masks: asked = "random", rates = 0.1, repeats = 3, ...options }: EvaluateOptions,
+): Promise<Evaluation> {
   const base = settle(options);
   const { frame, long } = understand(table, base);
-  const usual = ["auto", "mixture", "em", "emma", "svd", ...(frame.rows <= 20_000 ? ["knn", "lls"] : []), "mean", ...(long ? ["locf"] : [])];
-  const names = (settleOne("methods", { kind: "list", help: "" }, methods ?? options.method ?? usual) as string[]).map((method) => settle({ method } as Options).method);
+  const usual = [
+    "auto",
+    "mixture",
+    "em",
+    "emma",
+    "svd",
+    ...(frame.rows <= 20_000 ? ["knn", "lls"] : []),
+    "mean",
+    ...(long ? ["locf"] : []),
+  ];
+  const names = (settleOne("methods", { kind: "list", help: "" }, methods ?? options.method ?? usual) as string[]).map(
+    (method) => settle({ method } as Options).method,
+  );
   const maskList = settleList("masks", { kind: "choice", choices: maskNames, help: "" }, asked) as MaskName[];
   const rateList = settleList("rates", { kind: "number", least: 1e-4, most: 0.95, help: "" }, rates) as number[];
   const times = settleOne("repeats", { kind: "integer", least: 1, most: 1000, help: "" }, repeats) as number;
@@ -83,8 +109,10 @@ export async function evaluateTable(table: Table, { methods, masks: asked = "ran
     for (const cell of hidden) values[cell] = NaN;
     const settings = { ...base, method, onProgress: undefined, draws: undefined };
     const start = performance.now();
-    const { filled } = await withSession(settings, estimateFlops(settings, frame.rows, frame.features.length), (session) =>
-      completeFrame({ ...frame, values }, session, { names: table.names }),
+    const { filled } = await withSession(
+      settings,
+      estimateFlops(settings, frame.rows, frame.features.length),
+      (session) => completeFrame({ ...frame, values }, session, { names: table.names }),
     );
     const seconds = (performance.now() - start) / 1000;
     const [truth, fills] = [[], []] as number[][];
@@ -101,7 +129,8 @@ export async function evaluateTable(table: Table, { methods, masks: asked = "ran
     const runs = new Map(names.map((method) => [method, [] as Awaited<ReturnType<typeof score>>[]]));
     for (let repeat = 0; repeat < times; repeat++) {
       const hidden = masks[mask](candidates, rate, new Random(base.seed, `${mask} ${rate} ${repeat}`));
-      if (hidden.length < 3) throw new InputError(`a ${mask} mask at rate ${rate} hides only ${hidden.length} cells: too few to judge by`);
+      if (hidden.length < 3)
+        throw new InputError(`a ${mask} mask at rate ${rate} hides only ${hidden.length} cells: too few to judge by`);
       for (const [method, own] of runs) {
         base.onProgress?.({ phase: `evaluating ${method}`, done: done++, total });
         try {
@@ -115,7 +144,16 @@ export async function evaluateTable(table: Table, { methods, masks: asked = "ran
     }
     const averaged = [...runs].map(([method, own]): Score => {
       const of = (key: keyof (typeof own)[number]) => mean(own.map((run) => run[key]));
-      return { mask, rate, method, nrmse: of("nrmse"), bias: of("bias"), agreement: of("agreement"), seconds: of("seconds"), hidden: of("hidden") };
+      return {
+        mask,
+        rate,
+        method,
+        nrmse: of("nrmse"),
+        bias: of("bias"),
+        agreement: of("agreement"),
+        seconds: of("seconds"),
+        hidden: of("hidden"),
+      };
     });
     results.push(...averaged.sort((a, b) => a.nrmse - b.nrmse));
   }

@@ -32,7 +32,10 @@ export const masks: Record<MaskName, (candidates: Candidates, rate: number, rand
     const values = cells.map(comparable);
     const [centre, spread] = [mean(values), deviation(values)];
     const chance = (value: number, limit: number) => 1 / (1 + Math.exp(4 * ((value - centre) / spread - limit)));
-    const limit = range(20).reduce((at, step) => at + (mean(values.map((value) => chance(value, at))) < rate ? 4 : -4) / 2 ** step, 0);
+    const limit = range(20).reduce(
+      (at, step) => at + (mean(values.map((value) => chance(value, at))) < rate ? 4 : -4) / 2 ** step,
+      0,
+    );
     return cells.filter((_, i) => random.uniform() < chance(values[i], limit));
   },
 };

@@ -22,10 +22,13 @@ function* encodeRows(rows: Iterable<string[]>, { delimiter }: Style): Iterable<U
 }
 
 function* rowsOf(table: Table, changes: Changes, { decimalComma }: Style): Iterable<string[]> {
-  const number = (value: Value) => (typeof value === "number" && decimalComma ? String(value).replace(".", ",") : String(value));
+  const number = (value: Value) =>
+    typeof value === "number" && decimalComma ? String(value).replace(".", ",") : String(value);
   const original = (row: number, column: number) => {
     const text = row < 0 ? "" : table.text(row, column);
-    return table.decimalComma && !decimalComma && !Number.isNaN(parseNumber(text, true)) ? text.replace(/[^-+\d,eE\u2212]/g, "").replace(",", ".") : text;
+    return table.decimalComma && !decimalComma && !Number.isNaN(parseNumber(text, true))
+      ? text.replace(/[^-+\d,eE\u2212]/g, "").replace(",", ".")
+      : text;
   };
   for (const row of rowOrder(table.rows, changes.added)) yield outputRow(table, changes, row, original, number);
 }
@@ -45,7 +48,11 @@ export function writeStacked(table: Table, draws: Changes[], style: Style): Iter
     for (const [imputation, changes] of [gaps, ...draws].entries()) {
       let id = 0;
       for (const row of rowsOf(table, changes, style)) {
-        yield [String(imputation), String(++id), ...row.map((field, j) => (filledColumns.has(j) && spellsGap(field) ? "NA" : field))];
+        yield [
+          String(imputation),
+          String(++id),
+          ...row.map((field, j) => (filledColumns.has(j) && spellsGap(field) ? "NA" : field)),
+        ];
       }
     }
   }

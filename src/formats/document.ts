@@ -26,10 +26,14 @@ export interface Source {
   read(offset: number, length: number): Promise<Uint8Array>;
 }
 
-export const sourceOf = (bytes: Uint8Array): Source => ({ size: bytes.length, read: async (offset, length) => bytes.subarray(offset, offset + length) });
+export const sourceOf = (bytes: Uint8Array): Source => ({
+  size: bytes.length,
+  read: async (offset, length) => bytes.subarray(offset, offset + length),
+});
 
 export async function* chunksOf(source: Source, size: number): AsyncIterable<Uint8Array> {
-  for (let offset = 0; offset < source.size; offset += size) yield await source.read(offset, Math.min(size, source.size - offset));
+  for (let offset = 0; offset < source.size; offset += size)
+    yield await source.read(offset, Math.min(size, source.size - offset));
 }
 
 export function concatenate(parts: Uint8Array[]): Uint8Array {
@@ -61,6 +65,8 @@ export async function reading<T>(what: string, work: () => T | Promise<T>): Prom
   try {
     return await work();
   } catch (cause) {
-    throw cause instanceof InputError ? cause : new InputError(`this ${what} is damaged or cut off: ${messageOf(cause)}`, { cause });
+    throw cause instanceof InputError
+      ? cause
+      : new InputError(`this ${what} is damaged or cut off: ${messageOf(cause)}`, { cause });
   }
 }

@@ -9,54 +9,95 @@ export const isBlank = (fields: string[]): boolean => fields.every((field) => fi
 export function usualWidth(records: string[][]): number {
   const counts = new Map<number, number>();
   for (const { length } of records) counts.set(length, (counts.get(length) ?? 0) + 1);
-  return [...counts].sort((a, b) => Number(b[0] > 1 && b[1] > 1) - Number(a[0] > 1 && a[1] > 1) || b[1] - a[1] || b[0] - a[0])[0]?.[0] ?? 0;
+  return (
+    [...counts].sort(
+      (a, b) => Number(b[0] > 1 && b[1] > 1) - Number(a[0] > 1 && a[1] > 1) || b[1] - a[1] || b[0] - a[0],
+    )[0]?.[0] ?? 0
+  );
 }
 
 /** `records` has no blank ones. Returns the names, and the first record that is data. */
-export function findHeader(records: string[][], { header = "auto" }: ReadOptions): { names: string[]; titles: number; firstData: number } {
+export function findHeader(
+  records: string[][],
+  { header = "auto" }: ReadOptions,
+): { names: string[]; titles: number; firstData: number } {
   const width = usualWidth(records);
   const full = records.filter(({ length }) => length === width);
   const body = full.slice(Math.min(full.length - 1, Math.max(1, Math.floor(full.length / 2)), 10));
-  const numberIn = (field: string) => (Number.isNaN(parseNumber(field)) ? parseNumber(field, true) : parseNumber(field));
+  const numberIn = (field: string) =>
+    Number.isNaN(parseNumber(field)) ? parseNumber(field, true) : parseNumber(field);
   const isNumber = (field: string) => !Number.isNaN(numberIn(field));
   const isWord = (field: string) => !isNumber(field) && !spellsGap(field);
-  const numeric = range(width).filter((j) => body.filter((fields) => isNumber(fields[j])).length > body.filter((fields) => isWord(fields[j])).length);
+  const numeric = range(width).filter(
+    (j) => body.filter((fields) => isNumber(fields[j])).length > body.filter((fields) => isWord(fields[j])).length,
+  );
   const hasNames = (fields: string[] | undefined) => {
     if (!fields || fields.length < width - 1 || fields.length > width) return false;
-    return numeric.filter((j) => isWord(fields[j - width + fields.length] ?? "")).length >= Math.max(1, numeric.length / 2);
+    return (
+      numeric.filter((j) => isWord(fields[j - width + fields.length] ?? "")).length >= Math.max(1, numeric.length / 2)
+    );
   };
   const used = (fields: string[]) => fields.filter((field) => field.trim() !== "").length;
 
   const isTitle = (fields: string[], i: number) => {
     const later = records.slice(i + 1, i + 30).filter((other) => !other[0].startsWith("#"));
     const namesFollow = later.some((other) => hasNames(other) && used(other) > used(fields));
-    if (fields[0].startsWith("#")) return fields.length !== width || hasNames(records[i + 1]) || records[i + 1]?.[0].startsWith("#") || used(fields) < width / 2;
-    if (fields.length === width) return width > 1 && used(fields) <= Math.max(1, width / 2) && (namesFollow || (used(fields) === 1 && width > 2 && isWord(fields[0])));
+    if (fields[0].startsWith("#"))
+      return (
+        fields.length !== width ||
+        hasNames(records[i + 1]) ||
+        records[i + 1]?.[0].startsWith("#") ||
+        used(fields) < width / 2
+      );
+    if (fields.length === width)
+      return (
+        width > 1 &&
+        used(fields) <= Math.max(1, width / 2) &&
+        (namesFollow || (used(fields) === 1 && width > 2 && isWord(fields[0])))
+      );
     if (fields.length === width - 1) return hasNames(records[i + 1]) || (namesFollow && used(fields) <= width / 2);
     // A row of another width is a title unless it is plainly the header, whose mismatch is then reported.
     return later.some(hasNames) || used(fields) <= 1 || numeric.length === 0;
   };
-  const titles = Math.max(0, records.findIndex((fields, i) => !isTitle(fields, i)));
+  const titles = Math.max(
+    0,
+    records.findIndex((fields, i) => !isTitle(fields, i)),
+  );
   const first = records[titles] ?? [];
 
   // Names can be numbers: times, doses, or pandas' 0, 1, 2.
   const looksLikeData = () => {
     if (first.length !== width || numeric.length === 0 || numeric.some((j) => isWord(first[j]))) return false;
-    if (first[0].trim() === "" && body.every((fields) => fields[0].trim() !== "") && first.slice(1).every(isNumber)) return false;
+    if (first[0].trim() === "" && body.every((fields) => fields[0].trim() !== "") && first.slice(1).every(isNumber))
+      return false;
     const values = numeric.map((j) => numberIn(first[j]));
     if (values.some(Number.isNaN)) return true;
-    if (/^(id|name|gene|probe|protein|feature|sample|subject|patient|orf)s?([\W_]?(id|name|symbol))?$/i.test(first[0].trim()) && !body.some((fields) => fields[0] === first[0])) return false;
+    if (
+      /^(id|name|gene|probe|protein|feature|sample|subject|patient|orf)s?([\W_]?(id|name|symbol))?$/i.test(
+        first[0].trim(),
+      ) &&
+      !body.some((fields) => fields[0] === first[0])
+    )
+      return false;
     const rises = (row: number[]) => row.length > 1 && row.every((value, i) => i === 0 || value > row[i - 1]);
     const bodyValues = body.map((fields) => numeric.map((j) => numberIn(fields[j])).filter(Number.isFinite));
-    const wholeAmongDecimals = values.every(Number.isInteger) && !numeric.some((j) => /[.,]/.test(first[j])) && bodyValues.every((row) => !row.every(Number.isInteger) || row.length === 0);
+    const wholeAmongDecimals =
+      values.every(Number.isInteger) &&
+      !numeric.some((j) => /[.,]/.test(first[j])) &&
+      bodyValues.every((row) => !row.every(Number.isInteger) || row.length === 0);
     const counts = values.length > 2 && values.every((value, i) => value === values[0] + i) && values[0] <= 1;
     const outOfPattern = rises(values) && bodyValues.filter(rises).length < body.length / 4;
-    return !((outOfPattern && (values.length >= 8 || counts)) || (wholeAmongDecimals && new Set(values).size === values.length && (rises(values) || values.length > 3)));
+    return !(
+      (outOfPattern && (values.length >= 8 || counts)) ||
+      (wholeAmongDecimals && new Set(values).size === values.length && (rises(values) || values.length > 3))
+    );
   };
-  if (header === "no" || (header === "auto" && looksLikeData())) return { names: numberedNames(first.length), titles, firstData: titles };
+  if (header === "no" || (header === "auto" && looksLikeData()))
+    return { names: numberedNames(first.length), titles, firstData: titles };
   if (first.length !== width - 1) return { names: first, titles, firstData: titles + 1 };
   // One name short: R leaves out the row names', unless the rows just end in a delimiter.
   const trailing = full.every((fields) => fields[width - 1] === "");
-  const rowNames = new Set(full.map((fields) => fields[0])).size > full.length / 2 && records[titles + 1]?.length === width;
+  const rowNames =
+    new Set(full.map((fields) => fields[0])).size > full.length / 2 && records[titles + 1]?.length === width;
   return { names: trailing ? [...first, ""] : rowNames ? ["", ...first] : first, titles, firstData: titles + 1 };
 }

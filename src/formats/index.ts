@@ -4,12 +4,26 @@ import type { Chunks } from "../platform/types.ts";
 import type { Changes } from "../table/changes.ts";
 import { listSome } from "../table/table.ts";
 import { writeDelimited, writeStacked } from "./convert.ts";
-import { chunksOf, collect, type Document, MOST_BYTES, type ReadOptions, type Source, sourceOf, startsWith } from "./document.ts";
+import {
+  chunksOf,
+  collect,
+  type Document,
+  MOST_BYTES,
+  type ReadOptions,
+  type Source,
+  sourceOf,
+  startsWith,
+} from "./document.ts";
 import { readText, streamText } from "./text/index.ts";
 import { fromUtf16, gunzip, gzip, isGzip, toUtf16, type Utf16, utf16Of } from "./wrapping.ts";
 
 const MAGIC = { npy: "\x93NUMPY", parquet: "PAR1", xlsx: "PK\x03\x04", h5ad: "\x89HDF" };
-const REFUSED = { "\xd0\xcf\x11\xe0": "an old .xls workbook: save it as .xlsx", BZh9: "bzip2: unpack it first", "\xfd7zXZ": "xz: unpack it first", "\x28\xb5\x2f\xfd": "zstd: unpack it first" };
+const REFUSED = {
+  "\xd0\xcf\x11\xe0": "an old .xls workbook: save it as .xlsx",
+  BZh9: "bzip2: unpack it first",
+  "\xfd7zXZ": "xz: unpack it first",
+  "\x28\xb5\x2f\xfd": "zstd: unpack it first",
+};
 
 export type Kind = keyof typeof MAGIC | "text";
 
@@ -76,7 +90,8 @@ export async function openFile(given: Source, options: ReadOptions): Promise<Ope
   };
 }
 
-export const extensionOf = (name: string): string => /\.([a-z\d]+)(\.gz)?$/i.exec(name.replace(/\.gz$/i, ""))?.[1].toLowerCase() ?? "";
+export const extensionOf = (name: string): string =>
+  /\.([a-z\d]+)(\.gz)?$/i.exec(name.replace(/\.gz$/i, ""))?.[1].toLowerCase() ?? "";
 
 export function defaultOutputName(name: string, stacked = false): string {
   const [, stem, extension = "", gz = ""] = /^(.*?)(\.[a-z\d]{1,8})??(\.gz)?$/is.exec(name)!;
@@ -84,18 +99,36 @@ export function defaultOutputName(name: string, stacked = false): string {
 }
 
 /** The delimiter that the output's name asks for, if that is a conversion. */
-export function conversion(file: OpenFile, document: Document, inputName: string, outputName: string): string | undefined {
+export function conversion(
+  file: OpenFile,
+  document: Document,
+  inputName: string,
+  outputName: string,
+): string | undefined {
   const [from, to] = [extensionOf(inputName), extensionOf(outputName)];
   const delimiter = ({ csv: ",", tsv: "\t" } as Record<string, string | undefined>)[to];
-  if (delimiter) return (from === to && file.kind === "text") || document.delimiter === delimiter ? undefined : delimiter;
-  const foreign = Object.hasOwn(MAGIC, to) ? to !== file.kind : /^(gct|arff|pcl|cdt|xls)$/.test(to) && to !== from && document.delimiter !== undefined;
-  if (foreign || (file.kind !== "text" && to === "txt")) throw new InputError(`${document.format} cannot be written as .${to}: the output keeps the input's format, or is .csv or .tsv`);
+  if (delimiter)
+    return (from === to && file.kind === "text") || document.delimiter === delimiter ? undefined : delimiter;
+  const foreign = Object.hasOwn(MAGIC, to)
+    ? to !== file.kind
+    : /^(gct|arff|pcl|cdt|xls)$/.test(to) && to !== from && document.delimiter !== undefined;
+  if (foreign || (file.kind !== "text" && to === "txt"))
+    throw new InputError(
+      `${document.format} cannot be written as .${to}: the output keeps the input's format, or is .csv or .tsv`,
+    );
   return undefined;
 }
 
-export const leftBehind = ({ extras }: Document): string[] => (extras.length > 0 ? [`The output is only the table, without ${listSome(extras, 8)}.`] : []);
+export const leftBehind = ({ extras }: Document): string[] =>
+  extras.length > 0 ? [`The output is only the table, without ${listSome(extras, 8)}.`] : [];
 
-export async function* writeDocument(document: Document, changes: Changes, delimiter: string | undefined, first = true, last = true): AsyncIterable<Uint8Array> {
+export async function* writeDocument(
+  document: Document,
+  changes: Changes,
+  delimiter: string | undefined,
+  first = true,
+  last = true,
+): AsyncIterable<Uint8Array> {
   if (delimiter) return yield* writeDelimited(document.table, changes, { delimiter }, first);
   yield* document.write(changes);
   if (last) yield* document.close?.() ?? [];
@@ -103,7 +136,11 @@ export async function* writeDocument(document: Document, changes: Changes, delim
 
 export function writeDraws(document: Document, draws: Changes[], delimiter: string | undefined): Chunks {
   const { table } = document;
-  return writeStacked(table, draws, delimiter ? { delimiter } : { delimiter: document.delimiter ?? "\t", decimalComma: table.decimalComma });
+  return writeStacked(
+    table,
+    draws,
+    delimiter ? { delimiter } : { delimiter: document.delimiter ?? "\t", decimalComma: table.decimalComma },
+  );
 }
 
 /** UTF-16 again if the input was and its format is kept; gzip if the name says so. */

@@ -1,5 +1,12 @@
 // Parquet is written anew from its columns, under the original schema and metadata.
-import { type AsyncBuffer, type FileMetaData, parquetMetadataAsync, parquetRead, parquetSchema, type SchemaElement } from "hyparquet";
+import {
+  type AsyncBuffer,
+  type FileMetaData,
+  parquetMetadataAsync,
+  parquetRead,
+  parquetSchema,
+  type SchemaElement,
+} from "hyparquet";
 import { compressors } from "hyparquet-compressors";
 import { ByteWriter, ParquetWriter } from "hyparquet-writer";
 import { InputError } from "../errors.ts";
@@ -15,25 +22,47 @@ function isPlain({ type, converted_type: converted, logical_type: logical, preci
   if (type === undefined) return true;
   if (converted === "DECIMAL") return precision <= 15;
   const kind = logical?.type ?? converted;
-  return kind ? /^(STRING|UTF8|INTEGER|U?INT_\d+|FLOAT16|NULL)$/.test(kind) : /^(BOOLEAN|INT32|INT64|FLOAT|DOUBLE)$/.test(type);
+  return kind
+    ? /^(STRING|UTF8|INTEGER|U?INT_\d+|FLOAT16|NULL)$/.test(kind)
+    : /^(BOOLEAN|INT32|INT64|FLOAT|DOUBLE)$/.test(type);
 }
 
-const physical = (element: SchemaElement): SchemaElement => (isPlain(element) ? element : { ...element, converted_type: undefined, logical_type: undefined });
+const physical = (element: SchemaElement): SchemaElement =>
+  isPlain(element) ? element : { ...element, converted_type: undefined, logical_type: undefined };
 
 /** The old 96-bit time cannot be written, and becomes the 64-bit one of the same instant. */
 const modern = (element: SchemaElement): SchemaElement =>
-  element.type === "INT96" ? { ...element, type: "INT64", logical_type: { type: "TIMESTAMP", isAdjustedToUTC: false, unit: "NANOS" } } : element;
+  element.type === "INT96"
+    ? { ...element, type: "INT64", logical_type: { type: "TIMESTAMP", isAdjustedToUTC: false, unit: "NANOS" } }
+    : element;
 
-async function readColumns(file: AsyncBuffer, metadata: FileMetaData, columns: string[], rowStart: number, rowEnd: number, raw: boolean) {
+async function readColumns(
+  file: AsyncBuffer,
+  metadata: FileMetaData,
+  columns: string[],
+  rowStart: number,
+  rowEnd: number,
+  raw: boolean,
+) {
   const found = new Map(columns.map((name) => [name, Array.from<unknown>({ length: rowEnd - rowStart })]));
-  const asStored = { metadata: { ...metadata, schema: metadata.schema.map(physical) }, utf8: false, parsers: { timestampFromNanoseconds: (nanos: bigint) => nanos } };
+  const asStored = {
+    metadata: { ...metadata, schema: metadata.schema.map(physical) },
+    utf8: false,
+    parsers: { timestampFromNanoseconds: (nanos: bigint) => nanos },
+  };
   if (columns.length === 0) return found;
   await parquetRead({
-    file, metadata, columns, rowStart, rowEnd, compressors,
+    file,
+    metadata,
+    columns,
+    rowStart,
+    rowEnd,
+    compressors,
     ...(raw ? (asStored as object) : {}),
     onChunk({ columnName, columnData, rowStart: first }) {
       const target = found.get(columnName)!;
-      for (let i = Math.max(0, rowStart - first); i < Math.min(columnData.length, rowEnd - first); i++) target[first - rowStart + i] = columnData[i];
+      for (let i = Math.max(0, rowStart - first); i < Math.min(columnData.length, rowEnd - first); i++)
+        target[first - rowStart + i] = columnData[i];
     },
   });
   return found;
@@ -47,11 +76,15 @@ function typed(value: Value, { type, converted_type: converted }: SchemaElement)
 }
 
 function pandasIndex({ key_value_metadata: pairs }: FileMetaData): unknown[] {
-  return (JSON.parse(pairs?.find(({ key }) => key === "pandas")?.value ?? "{}") as { index_columns?: unknown[] }).index_columns ?? [];
+  return (
+    (JSON.parse(pairs?.find(({ key }) => key === "pandas")?.value ?? "{}") as { index_columns?: unknown[] })
+      .index_columns ?? []
+  );
 }
 
 function bufferOf(source: Source): AsyncBuffer {
-  const slice = async (start: number, end = source.size) => new Uint8Array(await source.read(start, Math.min(end, source.size) - start)).buffer;
+  const slice = async (start: number, end = source.size) =>
+    new Uint8Array(await source.read(start, Math.min(end, source.size) - start)).buffer;
   return { byteLength: source.size, slice };
 }
 
@@ -70,7 +103,10 @@ export async function* readParquet(source: Source, cells: number): AsyncIterable
   const elements = tree.map(({ element }) => element);
   const names = elements.map(({ name }) => name);
   const odd = range(names.length).filter((j) => !isPlain(elements[j]) || tree[j].children.length > 0);
-  const groups = metadata.row_groups.map((group) => ({ rows: Number(group.num_rows), bytes: Number(group.total_byte_size) }));
+  const groups = metadata.row_groups.map((group) => ({
+    rows: Number(group.num_rows),
+    bytes: Number(group.total_byte_size),
+  }));
   const rows = sum(groups.map((group) => group.rows));
   if (!(rows > 0) || names.length === 0) throw new InputError("there are no data rows");
   limitExpansion(Math.max(sum(groups.map((group) => group.bytes)), rows * names.length), source.size);
@@ -79,7 +115,9 @@ export async function* readParquet(source: Source, cells: number): AsyncIterable
     ids: range(names.length).filter((j) => index.includes(names[j])),
     ...known,
     annotation: odd,
-    integers: range(names.length).filter((j) => /^INT/.test(elements[j].type ?? "") && elements[j].converted_type !== "DECIMAL"),
+    integers: range(names.length).filter(
+      (j) => /^INT/.test(elements[j].type ?? "") && elements[j].converted_type !== "DECIMAL",
+    ),
   };
 
   let writer: ParquetWriter | undefined;
@@ -89,7 +127,7 @@ export async function* readParquet(source: Source, cells: number): AsyncIterable
     bytes.index = 0;
     return chunk;
   };
-  for (let group = 0, first = 0; group < groups.length; ) {
+  for (let group = 0, first = 0; group < groups.length;) {
     let [count, size] = [0, 0];
     do {
       count += groups[group].rows;
@@ -99,19 +137,39 @@ export async function* readParquet(source: Source, cells: number): AsyncIterable
     if (size > 2 * MOST_BYTES) throw new InputError("the file is past the limit of 2 GB in memory");
     const [start, end] = [first, (first += count)];
     const [stored, shown] = await reading("Parquet file", () =>
-      Promise.all([readColumns(file, metadata, names, start, end, true), readColumns(file, metadata, odd.map((j) => names[j]), start, end, false)]),
+      Promise.all([
+        readColumns(file, metadata, names, start, end, true),
+        readColumns(
+          file,
+          metadata,
+          odd.map((j) => names[j]),
+          start,
+          end,
+          false,
+        ),
+      ]),
     );
     const columns = names.map((name) => shown.get(name) ?? stored.get(name)!);
     const table = tableOfValues(count, names, (row, column) => columns[column][row], start);
     table.hints = { ...hints, outOfFit: outOfFit?.(table) };
 
     const write = async function* (changes: Changes) {
-      const data = names.map((name, j) => [...stored.get(name)!, ...changes.added.map(({ copies }) => stored.get(name)![copies[j]] ?? null)]);
-      for (let row = 0; row < data[0].length; row++) forEachChange(changes, row, (column, value) => (data[column][row] = typed(value, elements[column])));
+      const data = names.map((name, j) => [
+        ...stored.get(name)!,
+        ...changes.added.map(({ copies }) => stored.get(name)![copies[j]] ?? null),
+      ]);
+      for (let row = 0; row < data[0].length; row++)
+        forEachChange(changes, row, (column, value) => (data[column][row] = typed(value, elements[column])));
       const order = changes.added.length > 0 ? rowOrder(count, changes.added) : undefined;
       const schema = metadata.schema.map(modern).map(physical) as ParquetWriter["schema"];
       // Statistics of physical values would be in the wrong order for some logical types.
-      if (start === 0) writer = new ParquetWriter({ writer: new ByteWriter(), schema, kvMetadata: metadata.key_value_metadata, statistics: false });
+      if (start === 0)
+        writer = new ParquetWriter({
+          writer: new ByteWriter(),
+          schema,
+          kvMetadata: metadata.key_value_metadata,
+          statistics: false,
+        });
       const columnData = names.map((name, j) => ({ name, data: order?.map((row) => data[j][row]) ?? data[j] }));
       await reading("Parquet file", () => writer!.write({ columnData, rowGroupSize: 1 << 20 }));
       yield drain();
@@ -121,6 +179,12 @@ export async function* readParquet(source: Source, cells: number): AsyncIterable
       await writer!.finish();
       yield drain();
     };
-    yield { format: "Parquet", table, extras: metadata.key_value_metadata?.length ? ["the column types and metadata"] : [], write, close };
+    yield {
+      format: "Parquet",
+      table,
+      extras: metadata.key_value_metadata?.length ? ["the column types and metadata"] : [],
+      write,
+      close,
+    };
   }
 }

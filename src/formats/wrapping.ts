@@ -11,7 +11,8 @@ const FREE_BYTES = 200e6;
 export const isGzip = (head: Uint8Array): boolean => head[0] === 0x1f && head[1] === 0x8b;
 
 export function limitExpansion(expanded: number, packed: number): void {
-  if (expanded > FREE_BYTES && expanded > MOST_RATIO * packed) throw new InputError(`the file expands over ${MOST_RATIO} times, past the limit for a compressed file`);
+  if (expanded > FREE_BYTES && expanded > MOST_RATIO * packed)
+    throw new InputError(`the file expands over ${MOST_RATIO} times, past the limit for a compressed file`);
 }
 
 export async function* gunzip(chunks: Chunks, packedSize: number): AsyncIterable<Uint8Array> {
@@ -22,7 +23,11 @@ export async function* gunzip(chunks: Chunks, packedSize: number): AsyncIterable
       yield chunk;
     }
   } catch (cause) {
-    throw cause instanceof InputError ? cause : new InputError(`the gzip data are cut off or damaged, after ${size} bytes of content (${messageOf(cause)})`, { cause });
+    throw cause instanceof InputError
+      ? cause
+      : new InputError(`the gzip data are cut off or damaged, after ${size} bytes of content (${messageOf(cause)})`, {
+          cause,
+        });
   }
 }
 
@@ -32,7 +37,7 @@ export function gzip(chunks: Chunks): AsyncIterable<Uint8Array> {
     let block = new Uint8Array(1 << 20);
     let used = 0;
     for await (const chunk of chunks) {
-      for (let at = 0; at < chunk.length; ) {
+      for (let at = 0; at < chunk.length;) {
         const part = chunk.subarray(at, at + block.length - used);
         block.set(part, used);
         at += part.length;
@@ -49,12 +54,14 @@ export function gzip(chunks: Chunks): AsyncIterable<Uint8Array> {
 export type Utf16 = "utf-16le" | "utf-16be";
 
 /** UTF-16 announces itself with a byte-order mark. All other text is worked on as bytes, whatever its encoding. */
-export const utf16Of = (head: Uint8Array): Utf16 | undefined => (({ 0xfffe: "utf-16le", 0xfeff: "utf-16be" }) as Record<number, Utf16>)[256 * head[0] + head[1]];
+export const utf16Of = (head: Uint8Array): Utf16 | undefined =>
+  (({ 0xfffe: "utf-16le", 0xfeff: "utf-16be" }) as Record<number, Utf16>)[256 * head[0] + head[1]];
 
 async function* recode(chunks: Chunks, from: string, encode: (text: string) => Uint8Array): AsyncIterable<Uint8Array> {
   const decoder = new TextDecoder(from, { ignoreBOM: true });
   for await (const chunk of chunks) {
-    for (let at = 0; at < chunk.length; at += 1 << 24) yield encode(decoder.decode(chunk.subarray(at, at + (1 << 24)), { stream: true }));
+    for (let at = 0; at < chunk.length; at += 1 << 24)
+      yield encode(decoder.decode(chunk.subarray(at, at + (1 << 24)), { stream: true }));
   }
 }
 

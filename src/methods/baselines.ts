@@ -22,7 +22,8 @@ function shifted(matrix: Matrix, { settings, saving }: Context, draw: number): F
   let random = new Random(start);
   forEachGap(matrix, (gap, row) => {
     // Under a saved model a row's fills may depend on nothing but the row, so its cells are its seed.
-    if (saving && gap === gapStarts[row]) random = new Random(bits.subarray(row * stride, (row + 1) * stride).reduce(randomBits, start));
+    if (saving && gap === gapStarts[row])
+      random = new Random(bits.subarray(row * stride, (row + 1) * stride).reduce(randomBits, start));
     fills[gap] = WIDTH * random.normal() - SHIFT;
   });
   return fills;
@@ -31,5 +32,6 @@ function shifted(matrix: Matrix, { settings, saving }: Context, draw: number): F
 export const downshift: Method<object> = {
   fit: nothingToFit,
   fill: async (_, matrix, context) => ({ fills: shifted(matrix, context, 0) }),
-  draw: async (_, __, matrix, count, context) => Array.from({ length: count }, (_draw, i) => shifted(matrix, context, i)),
+  draw: async (_, __, matrix, count, context) =>
+    Array.from({ length: count }, (_draw, i) => shifted(matrix, context, i)),
 };

@@ -31,7 +31,9 @@ function run(matrix: Matrix, context: Context, start?: Start): Promise<Fit<Ensem
       for (const block of blocks) moments.add(block);
       moments.finish(gaussians, ridge);
       inverter.invert(gaussians);
-      blocks.forEach((block, i) => backend.run("sweep", { ...block, perGap: start ? 1 : 0, eta, gaussians, etas: etas[i] }));
+      blocks.forEach((block, i) =>
+        backend.run("sweep", { ...block, perGap: start ? 1 : 0, eta, gaussians, etas: etas[i] }),
+      );
       return moved();
     });
     const model: Ensemble = { precision: await backend.read(gaussians), weight: 1, mixtures: [] };

@@ -1,4 +1,4 @@
-import { clamp, deviation, distance, mean, range, thin } from "../math/statistics.ts";
+import { clamp, dot, mean, range, sum, thin } from "../math/statistics.ts";
 import { buildMatrix, gapAt, gapsIn, type Matrix, rowOf } from "../matrix.ts";
 import { Random } from "../random.ts";
 import type { Context, Findings } from "./method.ts";
@@ -10,6 +10,8 @@ export interface Fold {
   gaps: number[];
   rows: number[];
   truth: number[];
+  /** How many real gaps it stands for. */
+  weights: number[];
 }
 
 const SHARE = 0.03;
@@ -27,6 +29,7 @@ function hide(matrix: Matrix, wanted: number, donors: number[], random: Random):
   const room = new Float64Array(variables).fill(rows / 4);
   for (let gap = 0; gap < gapColumns.length; gap++) room[gapColumns[gap]] -= 1 / 4;
   const hidden = new Map<number, number[]>();
+  const weights = new Map<number, number>();
   let count = 0;
   for (const row of random.sample(rows)) {
     if (count >= wanted) break;
@@ -42,17 +45,19 @@ function hide(matrix: Matrix, wanted: number, donors: number[], random: Random):
     const columns = Array.from(random.sample(open.length, Math.max(0, size)), (i) => open[i]);
     for (const j of columns) room[j]--;
     hidden.set(row, columns);
+    weights.set(row, pattern.length / columns.length);
     count += columns.length;
   }
   const trial = buildMatrix(rows, variables, (row, values, start) => {
     values.set(rowOf(matrix, row), start);
     for (const j of hidden.get(row) ?? []) values[start + j] = NaN;
   });
-  const fold: Fold = { matrix: trial, gaps: [], rows: [], truth: [] };
+  const fold: Fold = { matrix: trial, gaps: [], rows: [], truth: [], weights: [] };
   for (const [row, columns] of hidden) {
     for (const j of columns) {
       fold.gaps.push(gapAt(trial, row, j));
       fold.rows.push(row);
+      fold.weights.push(weights.get(row)!);
       fold.truth.push(matrix.values[row * matrix.stride + j]);
     }
   }
@@ -84,12 +89,20 @@ export const truthOf = (folds: Fold[]): number[] => folds.flatMap((fold) => fold
 export function judge(folds: Fold[], predicted: number[], context: Context): Partial<Findings> {
   const { centres, scales } = context.scaling;
   const rows = folds.flatMap((fold) => fold.rows);
-  const columns = atHidden(folds, folds.map((fold) => fold.matrix.gapColumns));
-  const restored = (values: number[]) => (context.oneUnit ? values.map((z, i) => context.restore(z, rows[i], columns[i])) : values);
+  const columns = atHidden(
+    folds,
+    folds.map((fold) => fold.matrix.gapColumns),
+  );
+  const restored = (values: number[]) =>
+    context.oneUnit ? values.map((z, i) => context.restore(z, rows[i], columns[i])) : values;
   const truth = restored(truthOf(folds));
-  const spread = deviation(truth);
+  const weights = folds.flatMap((fold) => fold.weights);
+  const weighted = (values: number[]) => dot(values, weights) / sum(weights);
+  const centre = weighted(truth);
+  const spread = Math.sqrt(weighted(truth.map((value) => (value - centre) ** 2)));
   if (!(spread > 0)) return { expectedError: null, expectedErrorNote: "there are too few known cells to measure it" };
-  const errorOf = (values: number[]) => distance(restored(values), truth) / spread;
+  const errorOf = (values: number[]) =>
+    Math.sqrt(weighted(restored(values).map((value, i) => (value - truth[i]) ** 2))) / spread;
 
   const baselines = [{ name: "column means", error: errorOf(truth.map(() => 0)) }];
   if (context.oneUnit) {
@@ -107,7 +120,10 @@ export function judge(folds: Fold[], predicted: number[], context: Context): Par
       }
       return fold.rows.map((row) => means.get(row)!);
     });
-    baselines.push({ name: "row means", error: errorOf(rowMeans.map((x, i) => (x - centres[columns[i]]) / scales[columns[i]])) });
+    baselines.push({
+      name: "row means",
+      error: errorOf(rowMeans.map((x, i) => (x - centres[columns[i]]) / scales[columns[i]])),
+    });
   }
   const shown = thin(truth.length, 1500);
   const restoredPrediction = restored(predicted);
@@ -120,7 +136,10 @@ export function judge(folds: Fold[], predicted: number[], context: Context): Par
 
 /** Each variable's root mean square error on the hidden cells, pulled toward the overall one by five cells' worth. */
 export function errorsByVariable(folds: Fold[], predicted: number[], variables: number): Float32Array {
-  const columns = atHidden(folds, folds.map((fold) => fold.matrix.gapColumns));
+  const columns = atHidden(
+    folds,
+    folds.map((fold) => fold.matrix.gapColumns),
+  );
   const squares = truthOf(folds).map((truth, i) => (truth - predicted[i]) ** 2);
   const totals = new Float32Array(variables).fill(5 * (squares.length > 0 ? mean(squares) : 1));
   const counts = new Float32Array(variables).fill(5);

@@ -53,7 +53,10 @@ export async function fitMatrix(matrix: Matrix, context: Context): Promise<Fit<F
   const fit = await method.fit(matrix, context);
   const model: Fitted = { engine, parameters: fit.model };
   const standsIn = settings.method === "auto" && engine !== "auto";
-  if (standsIn) (fit.findings.choices ??= []).push(`With ${matrix.variables} variables a full covariance is too large, so a low-rank model was fitted.`);
+  if (standsIn)
+    (fit.findings.choices ??= []).push(
+      `With ${matrix.variables} variables a full covariance is too large, so a low-rank model was fitted.`,
+    );
   if (/^(auto|em|mixture)$/.test(engine) || !(settings.errors || context.saving || standsIn)) return { ...fit, model };
 
   const quiet = { ...context, warn() {}, settings: { ...settings, etaKnown: 0 } };
@@ -71,7 +74,12 @@ export async function fitMatrix(matrix: Matrix, context: Context): Promise<Fit<F
 }
 
 /** `made` is the prediction that fitting has already made for this matrix, if any. */
-export async function fillMatrix(model: Fitted, matrix: Matrix, context: Context, made?: Prediction): Promise<Prediction> {
+export async function fillMatrix(
+  model: Fitted,
+  matrix: Matrix,
+  context: Context,
+  made?: Prediction,
+): Promise<Prediction> {
   if (matrix.gapColumns.length === 0 && !made) return { fills: new Float32Array(0), errors: new Float32Array(0) };
   const prediction = made ?? (await (await load(model.engine)).fill(model.parameters, matrix, context));
   const { errors } = model;

@@ -72,21 +72,28 @@ export interface Method<M> {
 }
 
 export const MOST_VARIABLES = 4096;
-export const DEFAULT_TOLERANCE = 1e-3;
 
 export function limitVariables({ variables }: Matrix, method: string): void {
   if (variables <= MOST_VARIABLES) return;
-  throw new InputError(`${method} takes at most ${MOST_VARIABLES} variables and here are ${variables}: use --method svd or auto`);
+  throw new InputError(
+    `${method} takes at most ${MOST_VARIABLES} variables and here are ${variables}: use --method svd or auto`,
+  );
 }
 
 /** Repeats `step`, which returns how far the fills moved, until the stop rule or the cap ends it. */
-export async function iterate(context: Context, phase: string, cap: number, step: (round: number) => Promise<number>) {
-  const { iterations = cap, tolerance = DEFAULT_TOLERANCE } = context.settings;
+export async function iterate(
+  context: Context,
+  phase: string,
+  cap: number,
+  step: () => Promise<number>,
+  usualTolerance = 1e-3,
+) {
+  const { iterations = cap, tolerance = usualTolerance } = context.settings;
   const convergence: number[] = [];
   let converged = false;
   while (!converged && convergence.length < iterations) {
     context.progress(phase, convergence.length, iterations);
-    convergence.push(await step(convergence.length));
+    convergence.push(await step());
     converged = convergence.at(-1)! < tolerance;
   }
   return { iterations: convergence.length, converged, convergence };

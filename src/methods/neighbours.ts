@@ -12,7 +12,9 @@ const MOST_CELLS = 30e6;
 
 async function keepRows(matrix: Matrix, { settings }: Context) {
   if (matrix.values.length > MOST_CELLS) {
-    throw new InputError(`${settings.method} compares all rows with all, and takes at most 30 million cells: use --method auto`);
+    throw new InputError(
+      `${settings.method} compares all rows with all, and takes at most 30 million cells: use --method auto`,
+    );
   }
   return { model: matrix, findings: { iterations: 1, converged: true } };
 }
@@ -20,7 +22,10 @@ async function keepRows(matrix: Matrix, { settings }: Context) {
 /** Distances are in the table's own unit if it has just one, as both papers have them; otherwise in deviations. */
 function unitsOf({ oneUnit, scaling: { centres, scales } }: Context) {
   const common = mean(scales);
-  return { gains: scales.map((scale) => (oneUnit ? scale / common : 1)), offsets: centres.map((centre) => (oneUnit ? centre / common : 0)) };
+  return {
+    gains: scales.map((scale) => (oneUnit ? scale / common : 1)),
+    offsets: centres.map((centre) => (oneUnit ? centre / common : 0)),
+  };
 }
 
 /** Values, their squares and which are known, each with zeros in the gaps. */
@@ -54,7 +59,12 @@ export const knn: Method<Matrix> = {
       const known = uploadColumns(backend, theirs.known, stride);
       const squares = uploadColumns(backend, theirs.squares, stride);
       const values = uploadColumns(backend, theirs.values, stride, -2);
-      const penalties = uploadColumns(backend, theirs.known.map((isKnown) => 1 - isKnown), stride, FAR);
+      const penalties = uploadColumns(
+        backend,
+        theirs.known.map((isKnown) => 1 - isKnown),
+        stride,
+        FAR,
+      );
       await forEachTable(backend, matrix.rows, donors.rows, async (first, rows, [sums, counts]) => {
         context.progress("finding neighbours", first, matrix.rows);
         const [from, to] = [gapStarts[first], gapStarts[first + rows]];
@@ -113,7 +123,10 @@ function mixingWeights(neighbours: Float64Array[], target: Float64Array): ArrayL
     return neighbours.map((neighbour) => dot(neighbour, dual));
   }
   const gram = neighbours.map((a, i) => Float64Array.from(neighbours, (b, k) => (k <= i ? dot(a, b) : 0)));
-  return solve(cholesky(gram, 1e-9), neighbours.map((neighbour) => dot(neighbour, target)));
+  return solve(
+    cholesky(gram, 1e-9),
+    neighbours.map((neighbour) => dot(neighbour, target)),
+  );
 }
 
 /** Kim 2005: a row's known cells are regressed on its nearest rows, whose other cells then give the fills. */
@@ -123,7 +136,10 @@ export const lls: Method<Matrix> = {
     const { backend, settings } = context;
     const { variables, gapStarts, gapColumns } = matrix;
     // The fit is at its worst where there are about as many neighbours as known cells.
-    const usual = variables <= 40 && donors.rows > 8 * variables ? Math.min(300, donors.rows - 1) : clamp(Math.round(variables / 4), 1, 30);
+    const usual =
+      variables <= 40 && donors.rows > 8 * variables
+        ? Math.min(300, donors.rows - 1)
+        : clamp(Math.round(variables / 4), 1, 30);
     const count = Math.min(settings.neighbours ?? usual, donors.rows - 1);
     const units = unitsOf(context);
     const isOwn = matrix.values === donors.values;
@@ -155,7 +171,10 @@ export const lls: Method<Matrix> = {
     for (const [i, row] of asking.entries()) {
       if (i % 64 === 0) await context.pause("regressing on neighbours", i, asking.length);
       const found = Array.from(indices.subarray(i * (count + 1), (i + 1) * (count + 1)));
-      const nearest = found.filter((other) => !isOwn || other !== row).slice(0, count).map((other) => theirs[other]);
+      const nearest = found
+        .filter((other) => !isOwn || other !== row)
+        .slice(0, count)
+        .map((other) => theirs[other]);
       const cells = rowOf(matrix, row);
       const known = range(variables).filter((j) => !Number.isNaN(cells[j]));
       const onKnown = (values: Float64Array) => {

@@ -49,7 +49,10 @@ export const emmaWithRegressor: Method<Updaters> = {
     const predictors: Updaters["predictors"] = [];
     const findings = await iterate(context, "emma", EMMA_ITERATIONS, async () => {
       for (const j of moving) {
-        predictors[j] = await regressor(rows.map((row) => without(row, j)), rows.map((row) => row[j]));
+        predictors[j] = await regressor(
+          rows.map((row) => without(row, j)),
+          rows.map((row) => row[j]),
+        );
         await context.pause("fitting updaters", j, matrix.variables);
       }
       return sweep(predictors);

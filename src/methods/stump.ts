@@ -19,4 +19,3 @@ export const stump: Regressor = (inputs, targets) => {
   }
   return (row) => (row[best.input] < best.threshold ? best.below : best.above);
 };
-

@@ -22,16 +22,26 @@ function orthonormalise(images: Float64Array[], rank: number) {
   const { values, vectors } = eigen(crossProduct(images, rank));
   const largest = Math.max(...values);
   const strengths = values.map((value) => (value > 1e-10 * largest ? Math.sqrt(value) : 0));
-  const directions = vectors.map((vector, k) => Float64Array.from(images, (image) => (strengths[k] ? dot(vector, image) / strengths[k] : 0)));
+  const directions = vectors.map((vector, k) =>
+    Float64Array.from(images, (image) => (strengths[k] ? dot(vector, image) / strengths[k] : 0)),
+  );
   return { directions, strengths };
 }
 
 /** Gavish and Donoho's shrinkage of a component whose variance is `ratio` times that of the noise. */
 function shrinkage(ratio: number, aspect: number): number {
-  return ratio > (1 + Math.sqrt(aspect)) ** 2 ? Math.sqrt(Math.max(0, (1 - (aspect + 1) / ratio) ** 2 - (4 * aspect) / ratio ** 2)) : 0;
+  return ratio > (1 + Math.sqrt(aspect)) ** 2
+    ? Math.sqrt(Math.max(0, (1 - (aspect + 1) / ratio) ** 2 - (4 * aspect) / ratio ** 2))
+    : 0;
 }
 
-function assemble({ stride }: Matrix, width: number, directions: Float64Array[], weights: number[], centre: Float64Array): LowRank {
+function assemble(
+  { stride }: Matrix,
+  width: number,
+  directions: Float64Array[],
+  weights: number[],
+  centre: Float64Array,
+): LowRank {
   const [encoder, decoder] = [new Float32Array(stride * width), new Float32Array(width * stride)];
   directions.forEach((direction, k) => {
     direction.forEach((value, j) => {
@@ -54,7 +64,8 @@ function projector(backend: Backend, blocks: Block[], model: LowRank) {
     const dense = expand(backend, block, cells);
     return [dense, multiply(backend, dense, encoder, scores)] as const;
   };
-  const refill = (block: Block) => backend.run("pickGaps", { ...block, dense: multiply(backend, encode(block)[1], decoder, cells).cells });
+  const refill = (block: Block) =>
+    backend.run("pickGaps", { ...block, dense: multiply(backend, encode(block)[1], decoder, cells).cells });
   return { encoder, decoder, encode, refill };
 }
 
@@ -67,8 +78,17 @@ export const svd: Method<LowRank> = {
     const width = roundUp(rank + 1, 8);
     const known = rows * variables - matrix.gapColumns.length;
     const random = new Random(settings.seed, "svd");
-    let { directions } = orthonormalise(range(variables).map(() => new Float64Array(rank).map(() => random.uniform() - 0.5)), rank);
-    let model = assemble(matrix, width, directions, directions.map(() => 0), new Float64Array(variables));
+    let { directions } = orthonormalise(
+      range(variables).map(() => new Float64Array(rank).map(() => random.uniform() - 0.5)),
+      rank,
+    );
+    let model = assemble(
+      matrix,
+      width,
+      directions,
+      directions.map(() => 0),
+      new Float64Array(variables),
+    );
     return backend.scope(async () => {
       const blocks = uploadBlocks(backend, matrix);
       const { encoder, decoder, encode, refill } = projector(backend, blocks, model);
@@ -79,12 +99,23 @@ export const svd: Method<LowRank> = {
         const sums = await backend.read(products.total());
         const centre = Float64Array.from(range(variables), (j) => sums[(j + 1) * width - 1] / rows);
         const meanScores = sums.subarray((stride - 1) * width);
-        const images = range(variables).map((j) => Float64Array.from(range(rank), (k) => (sums[j * width + k] - centre[j] * meanScores[k]) / rows));
+        const images = range(variables).map((j) =>
+          Float64Array.from(range(rank), (k) => (sums[j * width + k] - centre[j] * meanScores[k]) / rows),
+        );
         const found = orthonormalise(images, rank);
         const left = (known + dot(fills, fills)) / rows - dot(centre, centre) - sum(found.strengths);
-        const noise = Math.max(1e-6, (left * rows * rows * variables) / (known * Math.max(1, rows - rank) * Math.max(1, variables - rank)));
+        const noise = Math.max(
+          1e-6,
+          (left * rows * rows * variables) / (known * Math.max(1, rows - rank) * Math.max(1, variables - rank)),
+        );
         directions = found.directions;
-        model = assemble(matrix, width, directions, found.strengths.map((strength) => shrinkage(strength / noise, variables / rows)), centre);
+        model = assemble(
+          matrix,
+          width,
+          directions,
+          found.strengths.map((strength) => shrinkage(strength / noise, variables / rows)),
+          centre,
+        );
         backend.write(encoder, model.encoder);
         backend.write(decoder, model.decoder);
       };

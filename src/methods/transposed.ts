@@ -9,7 +9,8 @@ export function turn(matrix: Matrix, context: Context) {
   const scales = Float64Array.from(known, (values) => deviation(values) || 1);
   const plain = transpose(matrix);
   const turned = buildMatrix(plain.rows, plain.variables, (row, values, start) => {
-    for (let j = 0; j < plain.variables; j++) values[start + j] = (plain.values[row * plain.stride + j] - centres[j]) / scales[j];
+    for (let j = 0; j < plain.variables; j++)
+      values[start + j] = (plain.values[row * plain.stride + j] - centres[j]) / scales[j];
   });
   const places = new Uint32Array(turned.gapColumns.length);
   const next = matrix.gapStarts.slice();
@@ -23,7 +24,10 @@ export function turn(matrix: Matrix, context: Context) {
     return original;
   };
   const [centre, scale] = context.oneUnit ? [context.scaling.centres[0], context.scaling.scales[0]] : [0, 1];
-  const scaling: Scaling = { centres: centres.map((value) => centre + scale * value), scales: scales.map((value) => scale * value) };
+  const scaling: Scaling = {
+    centres: centres.map((value) => centre + scale * value),
+    scales: scales.map((value) => scale * value),
+  };
   const restore = (value: number, row: number, j: number) => context.restore(centres[j] + scales[j] * value, j, row);
   return { matrix: turned, context: { ...context, scaling, restore }, back };
 }

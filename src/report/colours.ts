@@ -4,8 +4,14 @@ export const FILLED = "#d9730d";
 
 type Rgb = [number, number, number];
 const RAMPS: [Rgb, Rgb][] = [
-  [[222, 235, 247], [8, 60, 130]],
-  [[255, 214, 140], [170, 60, 0]],
+  [
+    [222, 235, 247],
+    [8, 60, 130],
+  ],
+  [
+    [255, 214, 140],
+    [170, 60, 0],
+  ],
 ];
 const GAP: Rgb = [20, 20, 20];
 
@@ -13,5 +19,9 @@ const GAP: Rgb = [20, 20, 20];
 export function heatColour(level: number, state: number): Rgb {
   if (state === 1) return GAP;
   const [low, high] = RAMPS[state === 2 ? 1 : 0];
-  return [low[0] + level * (high[0] - low[0]), low[1] + level * (high[1] - low[1]), low[2] + level * (high[2] - low[2])];
+  return [
+    low[0] + level * (high[0] - low[0]),
+    low[1] + level * (high[1] - low[1]),
+    low[2] + level * (high[2] - low[2]),
+  ];
 }

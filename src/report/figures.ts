@@ -16,70 +16,172 @@ const percent = { label: "share missing", tickFormat: "%", grid: true };
 const whole = (value: number) => (Number.isInteger(value) ? String(value) : "");
 
 export function heatFigure({ heat }: Overview): Figure {
-  const cells = Array.from(heat.levels, (level, i) => ({ x: i % heat.width, y: Math.floor(i / heat.width), fill: `rgb(${heatColour(level, heat.states[i]).map(Math.round).join()})` }));
+  const cells = Array.from(heat.levels, (level, i) => ({
+    x: i % heat.width,
+    y: Math.floor(i / heat.width),
+    fill: `rgb(${heatColour(level, heat.states[i]).map(Math.round).join()})`,
+  }));
   const marks = [Plot.cell(cells, { x: "x", y: "y", fill: "fill", inset: 0 })];
-  return { title: "A sample of the matrix", caption: "Blue cells were known, orange ones are fills, black ones are gaps. Darker is higher.", plot: { margin: 4, marginLeft: 4, marginBottom: 4, marginTop: 4, axis: null, padding: 0, round: false, marks } };
+  return {
+    title: "A sample of the matrix",
+    caption: "Blue cells were known, orange ones are fills, black ones are gaps. Darker is higher.",
+    plot: { margin: 4, marginLeft: 4, marginBottom: 4, marginTop: 4, axis: null, padding: 0, round: false, marks },
+  };
 }
 
 export function gapFigures({ byColumn, byRow, byIntensity, labels, axis }: Overview): Figure[] {
   const worst = byColumn.reduce((a, b) => (b.share > a.share ? b : a));
-  const columnBars = Plot.barY(byColumn, { x: ({ column }) => column + 1, y: "share", fill: KNOWN, title: ({ column }) => labels[column] });
+  const columnBars = Plot.barY(byColumn, {
+    x: ({ column }) => column + 1,
+    y: "share",
+    fill: KNOWN,
+    title: ({ column }) => labels[column],
+  });
   const ticks = byColumn.filter((_, i) => i % Math.ceil(byColumn.length / 8) === 0).map(({ column }) => column + 1);
   return [
-    { title: "Gaps in each column", caption: `The most are in ${labels[worst.column]}: ${Math.round(100 * worst.share)}%.`, plot: { x: { type: "band", label: "column", ticks }, y: percent, marks: [columnBars] } },
-    { title: "Gaps in each row", caption: "Rows with many gaps get the least certain fills.", plot: { x: { label: "gaps in a row", tickFormat: whole }, y: { label: "rows", grid: true }, marks: [Plot.rectY(byRow, { x1: "from", x2: "to", y: "rows", fill: KNOWN, inset: 0.5 })] } },
-    { title: "Gaps against intensity", caption: "A rise toward low values is the mark of a detection limit.", plot: { x: { label: `row mean (${axis})` }, y: { ...percent, zero: true }, marks: [Plot.line(byIntensity, { x: "level", y: "share", stroke: KNOWN, marker: true })] } },
+    {
+      title: "Gaps in each column",
+      caption: `The most are in ${labels[worst.column]}: ${Math.round(100 * worst.share)}%.`,
+      plot: { x: { type: "band", label: "column", ticks }, y: percent, marks: [columnBars] },
+    },
+    {
+      title: "Gaps in each row",
+      caption: "Rows with many gaps get the least certain fills.",
+      plot: {
+        x: { label: "gaps in a row", tickFormat: whole },
+        y: { label: "rows", grid: true },
+        marks: [Plot.rectY(byRow, { x1: "from", x2: "to", y: "rows", fill: KNOWN, inset: 0.5 })],
+      },
+    },
+    {
+      title: "Gaps against intensity",
+      caption: "A rise toward low values is the mark of a detection limit.",
+      plot: {
+        x: { label: `row mean (${axis})` },
+        y: { ...percent, zero: true },
+        marks: [Plot.line(byIntensity, { x: "level", y: "share", stroke: KNOWN, marker: true })],
+      },
+    },
   ];
 }
 
-export function progressFigure(title: string, caption: string, step: string, values: number[], y: Plot.ScaleOptions): Figure {
-  const marks = [Plot.line(values, { x: (_, i) => i + 1, y: (value) => value, stroke: KNOWN, marker: values.length < 40 })];
+export function progressFigure(
+  title: string,
+  caption: string,
+  step: string,
+  values: number[],
+  y: Plot.ScaleOptions,
+): Figure {
+  const marks = [
+    Plot.line(values, { x: (_, i) => i + 1, y: (value) => value, stroke: KNOWN, marker: values.length < 40 }),
+  ];
   return { title, caption, plot: { x: { label: step, tickFormat: whole }, y: { grid: true, ...y }, marks } };
 }
 
-export function resultFigures({ distributions, trajectories, axis }: Overview, { holdOut, convergence, fitnessByGeneration }: Partial<Report>): Figure[] {
-  const line = (kind: string, style: Plot.LineOptions) => Plot.line(distributions.filter((each) => each.kind === kind), { x: "level", y: "share", curve: "monotone-x", strokeWidth: 2, ...style });
+export function resultFigures(
+  { distributions, trajectories, axis }: Overview,
+  { holdOut, convergence, fitnessByGeneration }: Partial<Report>,
+): Figure[] {
+  const line = (kind: string, style: Plot.LineOptions) =>
+    Plot.line(
+      distributions.filter((each) => each.kind === kind),
+      { x: "level", y: "share", curve: "monotone-x", strokeWidth: 2, ...style },
+    );
   const figures: Figure[] = [
     {
       title: "Known and filled values",
-      caption: "Solid blue: known. Dashed orange: filled. Best guesses spread less than real values; under a detection limit they lie lower.",
-      plot: { x: { label: axis }, y: { label: "share of cells", tickFormat: "%", grid: true, zero: true }, marks: [line("known", { stroke: KNOWN }), line("filled", { stroke: FILLED, strokeDasharray: "6,3" })] },
+      caption:
+        "Solid blue: known. Dashed orange: filled. Best guesses spread less than real values; under a detection limit they lie lower.",
+      plot: {
+        x: { label: axis },
+        y: { label: "share of cells", tickFormat: "%", grid: true, zero: true },
+        marks: [line("known", { stroke: KNOWN }), line("filled", { stroke: FILLED, strokeDasharray: "6,3" })],
+      },
     },
   ];
   if (holdOut) {
     const points = holdOut.truth.map((truth, i) => [truth, holdOut.predicted[i]]);
     const ends = [Math.min(...holdOut.truth), Math.max(...holdOut.truth)];
     const type: Plot.ScaleType = axis.startsWith("log") && points.flat().every((value) => value > 0) ? "log" : "linear";
-    const marks = [Plot.dot(points, { r: 1.8, fill: KNOWN, fillOpacity: 0.45 }), Plot.line(ends.map((end) => [end, end]), { strokeWidth: 1 })];
+    const marks = [
+      Plot.dot(points, { r: 1.8, fill: KNOWN, fillOpacity: 0.45 }),
+      Plot.line(
+        ends.map((end) => [end, end]),
+        { strokeWidth: 1 },
+      ),
+    ];
     const caption = "Known cells that were hidden, against what the model made of them. On the line is perfect.";
-    figures.push({ title: "Hidden against predicted", caption, plot: { x: { label: "hidden value", type }, y: { label: "predicted", type, grid: true }, marks } });
+    figures.push({
+      title: "Hidden against predicted",
+      caption,
+      plot: { x: { label: "hidden value", type }, y: { label: "predicted", type, grid: true }, marks },
+    });
   }
   if (convergence && convergence.length > 2) {
     const moves = convergence.slice(1).map((move) => Math.max(move, 1e-7));
-    figures.push(progressFigure("Convergence", "How far the fills moved from each iteration to the next.", "iteration", moves, { type: "log", label: "column deviations" }));
+    figures.push(
+      progressFigure("Convergence", "How far the fills moved from each iteration to the next.", "iteration", moves, {
+        type: "log",
+        label: "column deviations",
+      }),
+    );
   }
-  if (fitnessByGeneration) figures.push(progressFigure("Fitness", "The best cuckoo so far; lower is better.", "generation", fitnessByGeneration, { label: "fitness" }));
+  if (fitnessByGeneration)
+    figures.push(
+      progressFigure("Fitness", "The best cuckoo so far; lower is better.", "generation", fitnessByGeneration, {
+        label: "fitness",
+      }),
+    );
   if (trajectories) {
     const { points, times, outcome } = trajectories;
     const along = { x: "visit", y: "value", z: "subject" };
     const marks = [
       Plot.line(points, { ...along, stroke: FILLED, strokeDasharray: "4,3", strokeWidth: 1 }),
-      Plot.line(points, { ...along, y: ({ value, filled }) => (filled ? NaN : value), stroke: KNOWN, strokeWidth: 1.6 }),
+      Plot.line(points, {
+        ...along,
+        y: ({ value, filled }) => (filled ? NaN : value),
+        stroke: KNOWN,
+        strokeWidth: 1.6,
+      }),
       Plot.dot(points, { ...along, r: 2.5, fill: ({ filled }) => (filled ? FILLED : KNOWN), title: "subject" }),
     ];
     const x = { label: "visit", ticks: times.map((_, visit) => visit), tickFormat: (visit: number) => times[visit] };
-    figures.push({ title: "Patients with missed visits", caption: "Solid blue: seen. Dashed orange: filled.", plot: { x, y: { label: outcome, grid: true }, marks } });
+    figures.push({
+      title: "Patients with missed visits",
+      caption: "Solid blue: seen. Dashed orange: filled.",
+      plot: { x, y: { label: outcome, grid: true }, marks },
+    });
   }
   return figures;
 }
 
-export function barFigure(title: string, caption: string, label: string, bars: { name: string; value: number; marked?: boolean }[], type: Plot.ScaleType = "linear"): Figure {
+export function barFigure(
+  title: string,
+  caption: string,
+  label: string,
+  bars: { name: string; value: number; marked?: boolean }[],
+  type: Plot.ScaleType = "linear",
+): Figure {
   const at = { y: "name", x: "value" };
   const fill = ({ marked }: { marked?: boolean }) => (marked ? FILLED : KNOWN);
   const text = ({ value }: { value: number }) => String(Number(value.toPrecision(3)));
-  const marks = [type === "log" ? Plot.dot(bars, { ...at, fill, r: 5 }) : Plot.barX(bars, { ...at, fill }), Plot.text(bars, { ...at, text, dx: 8, textAnchor: "start" })];
+  const marks = [
+    type === "log" ? Plot.dot(bars, { ...at, fill, r: 5 }) : Plot.barX(bars, { ...at, fill }),
+    Plot.text(bars, { ...at, text, dx: 8, textAnchor: "start" }),
+  ];
   const marginLeft = 16 + 6.5 * Math.max(...bars.map(({ name }) => name.length));
-  return { title, caption, plot: { height: 60 + 22 * bars.length, marginLeft, marginRight: 56, x: { label, type, grid: true }, y: { label: null, domain: bars.map(({ name }) => name) }, marks } };
+  return {
+    title,
+    caption,
+    plot: {
+      height: 60 + 22 * bars.length,
+      marginLeft,
+      marginRight: 56,
+      x: { label, type, grid: true },
+      y: { label: null, domain: bars.map(({ name }) => name) },
+      marks,
+    },
+  };
 }
 
 export function comparisonFigure({ results }: Evaluation): Figure {
@@ -89,25 +191,65 @@ export function comparisonFigure({ results }: Evaluation): Figure {
 
 export function benchmarkFigures({ jobs, populations }: Benchmark): Figure[] {
   const barsOf = <T>(name: string, sides: { cpu?: T; gpu?: T }, valueOf: (side: T) => number) =>
-    (["cpu", "gpu"] as const).flatMap((side) => (sides[side] ? { name: `${name}, ${side.toUpperCase()}`, value: valueOf(sides[side]), marked: side === "gpu" } : []));
+    (["cpu", "gpu"] as const).flatMap((side) =>
+      sides[side]
+        ? { name: `${name}, ${side.toUpperCase()}`, value: valueOf(sides[side]), marked: side === "gpu" }
+        : [],
+    );
   return [
-    barFigure("Imputation", "Upload and read-back included; less is better.", "seconds", jobs.flatMap((job) => barsOf(`${job.method} ${job.rows} x ${job.columns}`, job, ({ seconds }) => seconds)), "log"),
-    barFigure("Cuckoo search", "Fitness evaluations a second, by population; more is better.", "per second", populations.flatMap((each) => barsOf(String(each.population), each, (rate) => rate)), "log"),
+    barFigure(
+      "Imputation",
+      "Upload and read-back included; less is better.",
+      "seconds",
+      jobs.flatMap((job) => barsOf(`${job.method} ${job.rows} x ${job.columns}`, job, ({ seconds }) => seconds)),
+      "log",
+    ),
+    barFigure(
+      "Cuckoo search",
+      "Fitness evaluations a second, by population; more is better.",
+      "per second",
+      populations.flatMap((each) => barsOf(String(each.population), each, (rate) => rate)),
+      "log",
+    ),
   ];
 }
 
-export function curvesFigure(title: string, caption: string, points: { name: string; x: number; y: number }[], labels: [string, string]): Figure {
+export function curvesFigure(
+  title: string,
+  caption: string,
+  points: { name: string; x: number; y: number }[],
+  labels: [string, string],
+): Figure {
   const along = { x: "x", y: "y", z: "name", stroke: "name" };
   const marks = [Plot.line(points, along), Plot.dot(points, { ...along, symbol: "name" })];
   const range = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#777777", "#9467bd"];
-  return { title, caption, plot: { color: { range }, symbol: { legend: true }, x: { label: labels[0] }, y: { label: labels[1], grid: true, zero: true }, marks } };
+  return {
+    title,
+    caption,
+    plot: {
+      color: { range },
+      symbol: { legend: true },
+      x: { label: labels[0] },
+      y: { label: labels[1], grid: true, zero: true },
+      marks,
+    },
+  };
 }
 
 /** Everything of the user's goes in as text, never as markup. */
 export function drawFigure(document: Document, { title, caption, plot }: Figure): HTMLElement {
   const figure = document.createElement("figure");
   const heading = Object.assign(document.createElement("h3"), { textContent: title });
-  const drawn = Plot.plot({ document, width: 440, height: 250, marginLeft: 52, marginBottom: 40, marginTop: 28, style: { fontSize: "12px" }, ...plot });
+  const drawn = Plot.plot({
+    document,
+    width: 440,
+    height: 250,
+    marginLeft: 52,
+    marginBottom: 40,
+    marginTop: 28,
+    style: { fontSize: "12px" },
+    ...plot,
+  });
   for (const part of drawn.querySelectorAll("[aria-label]")) part.removeAttribute("aria-label");
   drawn.setAttribute("role", "img");
   drawn.setAttribute("aria-label", title);

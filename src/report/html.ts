@@ -16,18 +16,29 @@ export function tableElement(document: Document, [header, ...rows]: string[][], 
   if (caption) table.append(Object.assign(document.createElement("caption"), { textContent: caption }));
   for (const row of [header, ...rows]) {
     const line = table.appendChild(document.createElement("tr"));
-    for (const textContent of row) line.append(Object.assign(document.createElement(row === header ? "th" : "td"), { textContent }));
+    for (const textContent of row)
+      line.append(Object.assign(document.createElement(row === header ? "th" : "td"), { textContent }));
   }
   return table;
 }
 
 /** One file with no script, which may load nothing. */
-export async function htmlPage(title: string, paragraphs: string[], tables: { rows: string[][]; caption?: string }[], figures: Figure[]): Promise<string> {
+export async function htmlPage(
+  title: string,
+  paragraphs: string[],
+  tables: { rows: string[][]; caption?: string }[],
+  figures: Figure[],
+): Promise<string> {
   const document = await platform.document();
   const text = (tag: string, textContent: string) => Object.assign(document.createElement(tag), { textContent });
   const plots = document.createElement("main");
   plots.append(...figures.map((figure) => drawFigure(document, figure)));
-  const parts = [text("h1", title), ...paragraphs.map((line) => text("p", line)), ...tables.map(({ rows, caption }) => tableElement(document, rows, caption)), plots];
+  const parts = [
+    text("h1", title),
+    ...paragraphs.map((line) => text("p", line)),
+    ...tables.map(({ rows, caption }) => tableElement(document, rows, caption)),
+    plots,
+  ];
   const policy = `<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">`;
   const head = `<meta charset="utf-8">${policy}<meta name="viewport" content="width=device-width"><title>webgpu-impute report</title><style>${STYLE}</style>`;
   return `<!doctype html>\n<html lang="en"><head>${head}</head><body>${parts.map((part) => part.outerHTML).join("\n")}</body></html>\n`;
@@ -36,7 +47,17 @@ export async function htmlPage(title: string, paragraphs: string[], tables: { ro
 export function htmlReport(name: string, report: Report, overview?: Overview): Promise<string> {
   const { filled, method, adapter, seconds, warnings, trial } = report;
   const opening = `Filled ${withCommas(filled)} gaps with ${method}, on ${adapter}, in ${seconds.toFixed(2)} s.`;
-  const paragraphs = [opening, ...summaryLines(report), ...warnings.map((warning) => `Warning: ${warning}`), `For a methods section: ${methodsSentence(report)}`];
+  const paragraphs = [
+    opening,
+    ...summaryLines(report),
+    ...warnings.map((warning) => `Warning: ${warning}`),
+    `For a methods section: ${methodsSentence(report)}`,
+  ];
   const figures = overview ? [heatFigure(overview), ...gapFigures(overview), ...resultFigures(overview, report)] : [];
-  return htmlPage(`Imputation of ${name}`, paragraphs, trial ? [{ rows: effectRows(trial), caption: trial.analysis }] : [], figures);
+  return htmlPage(
+    `Imputation of ${name}`,
+    paragraphs,
+    trial ? [{ rows: effectRows(trial), caption: trial.analysis }] : [],
+    figures,
+  );
 }

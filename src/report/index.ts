@@ -1,3 +1,13 @@
-export { barFigure, benchmarkFigures, comparisonFigure, curvesFigure, drawFigure, type Figure, gapFigures, progressFigure, resultFigures } from "./figures.ts";
+export {
+  barFigure,
+  benchmarkFigures,
+  comparisonFigure,
+  curvesFigure,
+  drawFigure,
+  type Figure,
+  gapFigures,
+  progressFigure,
+  resultFigures,
+} from "./figures.ts";
 export { htmlPage, htmlReport, tableElement } from "./html.ts";
 export { effectRows } from "./words.ts";

@@ -17,12 +17,18 @@ export interface Overview {
   /** Rows, binned by their mean known value. */
   byIntensity: { level: number; share: number }[];
   distributions: { kind: "known" | "filled"; level: number; share: number }[];
-  trajectories?: { outcome: string; times: string[]; points: { subject: string; visit: number; value: number; filled: boolean }[] };
+  trajectories?: {
+    outcome: string;
+    times: string[];
+    points: { subject: string; visit: number; value: number; filled: boolean }[];
+  };
 }
 
 function histogram(values: number[], low: number, high: number, bins: number): number[] {
   const counts = range(bins).map(() => 0);
-  for (const value of values) if (value >= low && value <= high) counts[Math.min(bins - 1, Math.floor((bins * (value - low)) / (high - low)) || 0)]++;
+  for (const value of values)
+    if (value >= low && value <= high)
+      counts[Math.min(bins - 1, Math.floor((bins * (value - low)) / (high - low)) || 0)]++;
   return counts;
 }
 
@@ -32,8 +38,14 @@ function trajectoriesOf(view: View): Overview["trajectories"] {
   const visits = numeric?.find((at) => at.some((j) => view.summaries[j].deviation > 0));
   if (!long || !visits) return undefined;
   const incomplete = range(view.rows).filter((row) => view.knownInRow[row] < view.labels.length);
-  const points = thin(incomplete.length, 25).flatMap((i) => visits.map((j, visit) => ({ subject: view.rowName(incomplete[i]), visit, ...view.cell(incomplete[i], j) })));
-  return { outcome: cells.table.names[frame.features[visits[0]].column], times: long.times, points: points.filter(({ value }) => !Number.isNaN(value)) };
+  const points = thin(incomplete.length, 25).flatMap((i) =>
+    visits.map((j, visit) => ({ subject: view.rowName(incomplete[i]), visit, ...view.cell(incomplete[i], j) })),
+  );
+  return {
+    outcome: cells.table.names[frame.features[visits[0]].column],
+    times: long.times,
+    points: points.filter(({ value }) => !Number.isNaN(value)),
+  };
 }
 
 export function overviewOf(view: View): Overview {
@@ -54,15 +66,25 @@ export function overviewOf(view: View): Overview {
   sampled.sort((a, b) => a.level - b.level);
   const steps = Math.min(25, Math.ceil(sampled.length / 10));
   const byIntensity = range(steps).map((step) => {
-    const bin = sampled.slice(Math.floor((step * sampled.length) / steps), Math.floor(((step + 1) * sampled.length) / steps));
+    const bin = sampled.slice(
+      Math.floor((step * sampled.length) / steps),
+      Math.floor(((step + 1) * sampled.length) / steps),
+    );
     return { level: mean(bin.map(({ level }) => level)), share: mean(bin.map(({ share }) => share)) };
   });
 
   const kinds = (["known", "filled"] as const).filter((kind) => values[kind].length > 0);
-  const [low, high] = [Math.min(...kinds.map((kind) => quantile(values[kind], 0.002))), Math.max(...kinds.map((kind) => quantile(values[kind], 0.998)))];
+  const [low, high] = [
+    Math.min(...kinds.map((kind) => quantile(values[kind], 0.002))),
+    Math.max(...kinds.map((kind) => quantile(values[kind], 0.998))),
+  ];
   const bins = values.known.length > 5000 ? 40 : 16;
   const distributions = kinds.flatMap((kind) =>
-    histogram(values[kind], low, high, bins).map((count, bin) => ({ kind, level: low + ((bin + 0.5) * (high - low)) / bins, share: count / values[kind].length })),
+    histogram(values[kind], low, high, bins).map((count, bin) => ({
+      kind,
+      level: low + ((bin + 0.5) * (high - low)) / bins,
+      share: count / values[kind].length,
+    })),
   );
   const gapsInRow = Array.from(knownInRow, (known) => columns - known);
   const width = Math.ceil((quantile(gapsInRow, 1) + 1) / 40);
@@ -77,7 +99,11 @@ export function overviewOf(view: View): Overview {
     axis,
     heat: view.patch({ row: 0, column: 0, rows, columns, width: 60, height: 50 }),
     byColumn: thin(columns, 300).map((column) => ({ column, share: 1 - summaries[column].count / rows })),
-    byRow: histogram(gapsInRow, 0, bars * width, bars).map((count, bin) => ({ from: bin * width - 0.5, to: (bin + 1) * width - 0.5, rows: count })),
+    byRow: histogram(gapsInRow, 0, bars * width, bars).map((count, bin) => ({
+      from: bin * width - 0.5,
+      to: (bin + 1) * width - 0.5,
+      rows: count,
+    })),
     byIntensity,
     distributions,
     trajectories: trajectoriesOf(view),

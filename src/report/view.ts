@@ -53,7 +53,9 @@ export class View {
     this.rowName = rowNamer(reading);
     ({ summaries: this.summaries, knownInRow: this.knownInRow } = summarise(frame));
     const random = new Random(0, "view");
-    const sample = range(5000).map(() => [random.below(frame.rows), random.below(frame.features.length)]).filter(([row, j]) => !Number.isNaN(valueAt(frame, row, j)));
+    const sample = range(5000)
+      .map(() => [random.below(frame.rows), random.below(frame.features.length)])
+      .filter(([row, j]) => !Number.isNaN(valueAt(frame, row, j)));
     const values = sample.map(([row, j]) => valueAt(frame, row, j));
     const skewed = this.summaries.every(({ least }) => !(least <= 0)) && skewness(values) > 1.5;
     this.scale = !frame.isMatrix || !inOneUnit(this.summaries) ? "z" : skewed ? "log" : "value";
@@ -64,7 +66,11 @@ export class View {
 
   shown(value: number, column: number): number {
     const { mean, deviation } = this.summaries[column];
-    return this.scale === "z" ? (value - mean) / (deviation || 1) : this.scale === "log" ? Math.log10(Math.max(value, 1e-300)) : value;
+    return this.scale === "z"
+      ? (value - mean) / (deviation || 1)
+      : this.scale === "log"
+        ? Math.log10(Math.max(value, 1e-300))
+        : value;
   }
 
   /** `value` is NaN in a gap that is not filled. */

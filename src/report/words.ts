@@ -10,14 +10,25 @@ export const short = (value: number, digits = 3): string => String(Number(value.
 /** Rows of text with their columns lined up; the first `words` columns are set left, the rest right. */
 export function alignColumns(rows: string[][], words = 1): string[] {
   const widths = rows[0].map((_, j) => Math.max(...rows.map((row) => row[j].length)));
-  return rows.map((row) => row.map((cell, j) => (j < words ? cell.padEnd(widths[j]) : cell.padStart(widths[j]))).join("  ").trimEnd());
+  return rows.map((row) =>
+    row
+      .map((cell, j) => (j < words ? cell.padEnd(widths[j]) : cell.padStart(widths[j])))
+      .join("  ")
+      .trimEnd(),
+  );
 }
 
 function describeColumns({ columns }: Report): string {
   const { number, category, id, annotation } = columns;
   const span = number.length > 4 ? `${number[0]} ... ${number.at(-1)}` : listSome(number);
-  const data = [number.length > 0 && `${plural(number.length, "numeric column")} (${span})`, category.length > 0 && `${category.length} categorical (${listSome(category, 4)})`];
-  const rest = [id.length > 0 && ` Ids: ${listSome(id, 4)}.`, annotation.length > 0 && ` Annotation, left as it is: ${listSome(annotation, 4)}.`];
+  const data = [
+    number.length > 0 && `${plural(number.length, "numeric column")} (${span})`,
+    category.length > 0 && `${category.length} categorical (${listSome(category, 4)})`,
+  ];
+  const rest = [
+    id.length > 0 && ` Ids: ${listSome(id, 4)}.`,
+    annotation.length > 0 && ` Annotation, left as it is: ${listSome(annotation, 4)}.`,
+  ];
   return `Data: ${data.filter(Boolean).join(" and ")}.${rest.filter(Boolean).join("")}`;
 }
 
@@ -30,25 +41,52 @@ function describeError({ expectedError, expectedErrorNote, baseline }: Report): 
 
 export function effectRows({ effects, reference }: TrialReport): string[][] {
   const rows = effects.map(({ assumption, arm, conditionalMean, estimate, low, high, p, tippingDelta }) => [
-    assumption, `${arm} - ${reference}`, short(conditionalMean), short(estimate), `${short(low)} to ${short(high)}`, short(p, 2), tippingDelta === null ? "none" : short(tippingDelta),
+    assumption,
+    `${arm} - ${reference}`,
+    short(conditionalMean),
+    short(estimate),
+    `${short(low)} to ${short(high)}`,
+    short(p, 2),
+    tippingDelta === null ? "none" : short(tippingDelta),
   ]);
-  return [["assumption", "contrast", "conditional mean", "pooled effect", "95% interval", "p", "tipping delta"], ...rows];
+  return [
+    ["assumption", "contrast", "conditional mean", "pooled effect", "95% interval", "p", "tipping delta"],
+    ...rows,
+  ];
 }
 
 /** What follows the first line of the summary, without the trial's table and the warnings. */
 export function summaryLines(report: Report): string[] {
-  const { unfilled, unfilledColumns, addedRows, denoised, onOff, fitness, evaluations = 0, converged, iterations, draws, filled } = report;
+  const {
+    unfilled,
+    unfilledColumns,
+    addedRows,
+    denoised,
+    onOff,
+    fitness,
+    evaluations = 0,
+    converged,
+    iterations,
+    draws,
+    filled,
+  } = report;
   return [
     describeColumns(report),
-    unfilled > 0 && `${withCommas(unfilled)} gaps stay unfilled, in ${listSome(unfilledColumns.map(({ name }) => name))}.`,
+    unfilled > 0 &&
+      `${withCommas(unfilled)} gaps stay unfilled, in ${listSome(unfilledColumns.map(({ name }) => name))}.`,
     addedRows && `Added ${plural(addedRows, "row")} for missed visits.`,
     denoised && `${withCommas(denoised)} known cells were denoised.`,
     report.choices?.join(" "),
-    onOff && `${plural(onOff.length, "feature is", "features are")} on in one group and off in another${onOff.length > 0 ? `, with low fills there: ${listSome(onOff.map(({ name }) => name))}` : ""}.`,
-    fitness !== undefined && `Fitness ${short(fitness, 4)} after ${withCommas(evaluations)} evaluations. Its optimum is not the truth: em usually fills more accurately.`,
+    onOff &&
+      `${plural(onOff.length, "feature is", "features are")} on in one group and off in another${onOff.length > 0 ? `, with low fills there: ${listSome(onOff.map(({ name }) => name))}` : ""}.`,
+    fitness !== undefined &&
+      `Fitness ${short(fitness, 4)} after ${withCommas(evaluations)} evaluations. Its optimum is not the truth: em usually fills more accurately.`,
     describeError(report),
     !converged && `Not converged: the fills were still moving at the cap of ${plural(iterations, "iteration")}.`,
-    filled > 0 && !draws && report.method !== "downshift" && "These best guesses suit clustering, PCA and prediction. They understate variance: for tests, use --draws 20.",
+    filled > 0 &&
+      !draws &&
+      report.method !== "downshift" &&
+      "These best guesses suit clustering, PCA and prediction. They understate variance: for tests, use --draws 20.",
   ].filter((line) => typeof line === "string" && line !== "") as string[];
 }
 
@@ -65,13 +103,30 @@ const METHOD_WORDS: Record<Report["method"], string> = {
   locf: "last observation carried forward",
   downshift: "draws from a down-shifted normal distribution (shift 1.8, width 0.3)",
 };
-const ASSUMPTION_WORDS = { mar: "missing at random", j2r: "jump to reference", cr: "copy reference", cir: "copy increments in reference" };
+const ASSUMPTION_WORDS = {
+  mar: "missing at random",
+  j2r: "jump to reference",
+  cr: "copy reference",
+  cir: "copy increments in reference",
+};
 
-export function methodsSentence({ method, filled, seed, draws, detectionLimit, expectedError, trial, weights }: Report): string {
+export function methodsSentence({
+  method,
+  filled,
+  seed,
+  draws,
+  detectionLimit,
+  expectedError,
+  trial,
+  weights,
+}: Report): string {
   const used = method !== "auto" ? method : !weights ? "svd" : Object.keys(weights).length === 1 ? "em" : method;
-  const how = trial ? `a repeated-measures model under the ${ASSUMPTION_WORDS[trial.assume]} assumption` : METHOD_WORDS[used];
+  const how = trial
+    ? `a repeated-measures model under the ${ASSUMPTION_WORDS[trial.assume]} assumption`
+    : METHOD_WORDS[used];
   const times = draws && draws > 1 ? ` ${draws} times` : "";
-  const error = typeof expectedError === "number" ? `; the normalised RMSE on held-out cells was ${short(expectedError, 2)}` : "";
+  const error =
+    typeof expectedError === "number" ? `; the normalised RMSE on held-out cells was ${short(expectedError, 2)}` : "";
   return `Missing values (n = ${withCommas(filled)}) were imputed${times} with webgpu-impute (seed ${seed}) by ${how}${detectionLimit ? ", allowing for a detection limit" : ""}${error}.`;
 }
 
@@ -81,7 +136,9 @@ const shellWord = (word: string) => (/^[\w./:=,%+-]+$/.test(word) ? word : `'${w
 export function commandLine(file: string, options: Options): string {
   const flags = Object.entries(options).flatMap(([name, value]) => {
     if (!Object.hasOwn(optionSpecs, name) || value === undefined) return [];
-    const items = Array.isArray(value) ? value.map((item) => (/,|^\s|\s$/.test(String(item)) ? `"${item}"` : item)) : [value];
+    const items = Array.isArray(value)
+      ? value.map((item) => (/,|^\s|\s$/.test(String(item)) ? `"${item}"` : item))
+      : [value];
     return [flagOf(name), items.join(",")];
   });
   const path = /^(-|(fit|apply|evaluate|bench|app|example|shard|join|help)$)/.test(file) ? `./${file}` : file;

@@ -59,7 +59,15 @@ export class CrossProduct {
 }
 
 /** The places of the `count` smallest among each row's first `candidates` values go to `indices`, from row `offset` on. */
-export function smallestInRows(backend: Backend, values: Dense, candidates: number, count: number, indices: Buffer, found: Buffer, offset = 0): void {
+export function smallestInRows(
+  backend: Backend,
+  values: Dense,
+  candidates: number,
+  count: number,
+  indices: Buffer,
+  found: Buffer,
+  offset = 0,
+): void {
   const sizes = { queries: values.rows, pitch: values.stride, candidates, count, masked: 0, offset };
   backend.run("smallest", { ...sizes, values: values.cells, targets: undefined, penalties: undefined, indices, found });
 }
@@ -73,7 +81,12 @@ export const rankingPitch = (clusters: number): number => roundUp(clusters + 1, 
 export function kMeans(
   backend: Backend,
   parts: Dense[],
-  { variables, clusters, rounds, leastSize = 1 }: { variables: number; clusters: number; rounds: number; leastSize?: number },
+  {
+    variables,
+    clusters,
+    rounds,
+    leastSize = 1,
+  }: { variables: number; clusters: number; rounds: number; leastSize?: number },
   random: Random,
 ): { ranking: Buffer; labels: Buffer } {
   const { stride } = parts[0];
@@ -94,7 +107,15 @@ export function kMeans(
       sums.add({ rows: part.rows, stride: pitch, cells: table }, part);
     });
     const least = round === rounds ? leastSize : 1;
-    backend.run("centroids", { stride, variables, clusters, pitch, leastSize: least - 0.5, sums: sums.total(), ranking });
+    backend.run("centroids", {
+      stride,
+      variables,
+      clusters,
+      pitch,
+      leastSize: least - 0.5,
+      sums: sums.total(),
+      ranking,
+    });
     if (round === rounds) break;
     parts.forEach((part, i) => {
       smallestInRows(backend, multiply(backend, part, ranking, table), clusters, 1, labels, found, offsets[i]);

@@ -47,7 +47,14 @@ export class Moments {
   add(block: Block): void {
     const { backend, splits, partials } = this;
     if (this.knownGram) return backend.run("gapGram", { ...block, splits, partials });
-    const unweighted = { slots: 1, components: 1, weighted: 0, pairs: undefined, states: undefined, gaussians: undefined };
+    const unweighted = {
+      slots: 1,
+      components: 1,
+      weighted: 0,
+      pairs: undefined,
+      states: undefined,
+      gaussians: undefined,
+    };
     backend.run("gram", { ...block, ...unweighted, splits, partials });
   }
 
@@ -66,7 +73,13 @@ export class Moments {
   }
 
   finish(gaussians: Buffer, ridge: number, weighted = false): void {
-    this.backend.run("covariance", { ...this.shape, weighted: Number(weighted), ridge, totals: this.total(), gaussians });
+    this.backend.run("covariance", {
+      ...this.shape,
+      weighted: Number(weighted),
+      ridge,
+      totals: this.total(),
+      gaussians,
+    });
   }
 }
 

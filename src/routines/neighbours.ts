@@ -15,12 +15,19 @@ export function uploadColumns(backend: Backend, cells: Float32Array, stride: num
   const turned = new Float32Array(stride * pitch);
   for (let first = 0; first < rows; first += 16) {
     const last = Math.min(rows, first + 16);
-    for (let j = 0; j < stride; j++) for (let i = first; i < last; i++) turned[j * pitch + i] = factor * cells[i * stride + j];
+    for (let j = 0; j < stride; j++)
+      for (let i = first; i < last; i++) turned[j * pitch + i] = factor * cells[i * stride + j];
   }
   return backend.upload(turned);
 }
 
-export const uploadRows = (backend: Backend, cells: Float32Array, stride: number, first: number, rows: number): Dense => ({
+export const uploadRows = (
+  backend: Backend,
+  cells: Float32Array,
+  stride: number,
+  first: number,
+  rows: number,
+): Dense => ({
   rows,
   stride,
   cells: backend.upload(cells.subarray(first * stride, (first + rows) * stride)),
@@ -42,7 +49,13 @@ export async function forEachTable(
 }
 
 /** For each row of `queries`, the `count` rows of `candidates` with which it has the largest dot products, and those products. */
-export function largestProducts(backend: Backend, queries: Float32Array, candidates: Float32Array, stride: number, count: number) {
+export function largestProducts(
+  backend: Backend,
+  queries: Float32Array,
+  candidates: Float32Array,
+  stride: number,
+  count: number,
+) {
   const [rows, choices] = [queries.length / stride, candidates.length / stride];
   const indices = new Uint32Array(rows * count);
   const products = new Float32Array(rows * count);
@@ -53,7 +66,10 @@ export function largestProducts(backend: Backend, queries: Float32Array, candida
       const values = multiply(backend, uploadRows(backend, queries, stride, first, height), right, table);
       smallestInRows(backend, values, choices, count, places, found);
       indices.set(await backend.readIndices(places), first * count);
-      products.set((await backend.read(found)).map((value) => -value), first * count);
+      products.set(
+        (await backend.read(found)).map((value) => -value),
+        first * count,
+      );
     });
     return { indices, products };
   });

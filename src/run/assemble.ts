@@ -19,7 +19,9 @@ const POWERS = range(23).map((power) => Number(`1e${power}`));
 export function roundFill(value: number, spread: number): number {
   const decimals = 5 - Math.floor(Math.log10(Math.min(Math.abs(value), spread)));
   if (decimals >= 0 && decimals < POWERS.length) return Math.round(value * POWERS[decimals]) / POWERS[decimals] + 0;
-  return value === 0 || spread === 0 ? value : Number(value.toPrecision(Math.min(17, 6 + Math.max(0, Math.ceil(Math.log10(Math.abs(value) / spread))))));
+  return value === 0 || spread === 0
+    ? value
+    : Number(value.toPrecision(Math.min(17, 6 + Math.max(0, Math.ceil(Math.log10(Math.abs(value) / spread))))));
 }
 
 /** Every gap of the frame; `sources` gives its gap in the matrix, or -1 in a feature that is not modelled. */
@@ -34,7 +36,8 @@ function listGaps(frame: Frame, scales: Scale[], { matrix, order }: Predicted) {
   const placeOf = new Uint32Array(frame.rows);
   for (let i = 0; i < order.length; i++) placeOf[order[i]] = i;
   let count = gapColumns.length;
-  for (let row = 0; row < frame.rows; row++) for (const j of others) count += Number(Number.isNaN(valueAt(frame, row, j)));
+  for (let row = 0; row < frame.rows; row++)
+    for (const j of others) count += Number(Number.isNaN(valueAt(frame, row, j)));
   const [starts, columns, sources] = [new Uint32Array(frame.rows + 1), new Uint32Array(count), new Int32Array(count)];
   for (let row = 0, at = 0; row < frame.rows; starts[++row] = at) {
     let gap = gapStarts[placeOf[row]];
@@ -64,21 +67,24 @@ export function assemble(frame: Frame, scales: Scale[], predicted: Predicted, ro
         continue;
       }
       const value = restore(scale, standardised[gap]);
-      if (Number.isNaN(value)) throw new Error(`the computation broke down in column "${frame.features[columns[i]].name}"`);
+      if (Number.isNaN(value))
+        throw new Error(`the computation broke down in column "${frame.features[columns[i]].name}"`);
       const free = rounded && value > scale.low && value < scale.high;
       values[i] = free ? roundFill(value, scale.shift === null ? scale.spread : value) : value;
     }
     return values;
   };
   const values = restored(predicted.fills);
-  const errors = predicted.errors && values.map((value, i) => {
-    const { shift, spread } = scales[columns[i]];
-    const gap = sources ? sources[i] : i;
-    if (gap < 0) return Number.isNaN(value) ? NaN : 0;
-    // On a log scale, the error of the logarithm times the value.
-    const error = spread * predicted.errors![gap] * (shift === null ? 1 : value + shift);
-    return rounded ? Number(error.toPrecision(4)) : error;
-  });
+  const errors =
+    predicted.errors &&
+    values.map((value, i) => {
+      const { shift, spread } = scales[columns[i]];
+      const gap = sources ? sources[i] : i;
+      if (gap < 0) return Number.isNaN(value) ? NaN : 0;
+      // On a log scale, the error of the logarithm times the value.
+      const error = spread * predicted.errors![gap] * (shift === null ? 1 : value + shift);
+      return rounded ? Number(error.toPrecision(4)) : error;
+    });
   return { starts, columns, values, errors, draws: predicted.draws?.map(restored) };
 }
 

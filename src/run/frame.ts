@@ -23,10 +23,15 @@ export interface FrameFit extends Prepared {
 
 function warnOfStrangers(frame: Frame, matrix: Matrix, { scales, summaries }: Prepared, session: Session): void {
   const modelled = modelledIn(scales);
-  const pairs = neverKnownTogether(matrix, modelled.map((j) => summaries[j].count));
+  const pairs = neverKnownTogether(
+    matrix,
+    modelled.map((j) => summaries[j].count),
+  );
   const named = new Set(pairs.map((pair) => pair.map((j) => `"${frame.features[modelled[j]].name}"`).join(" and ")));
   if (named.size === 0) return;
-  session.warn(`Columns ${listSome([...named], 3)} are never known together in a row, so how they relate cannot be learned: their fills rest on the other columns.`);
+  session.warn(
+    `Columns ${listSome([...named], 3)} are never known together in a row, so how they relate cannot be learned: their fills rest on the other columns.`,
+  );
 }
 
 export async function fitFrame(frame: Frame, session: Session, purpose: Purpose): Promise<FrameFit> {
@@ -44,10 +49,21 @@ export async function fitFrame(frame: Frame, session: Session, purpose: Purpose)
   const seen = alongRows ? turn(own, context) : { matrix: own, context };
   const { method, detectionLimit } = session.settings;
   if (oneUnit && (method === "auto" || detectionLimit === "auto")) {
-    seen.context.intensities = mayBeIntensities(seen.matrix, seen.context.scaling, scales.some(({ shift }) => shift !== null));
+    seen.context.intensities = mayBeIntensities(
+      seen.matrix,
+      seen.context.scaling,
+      scales.some(({ shift }) => shift !== null),
+    );
   }
   const { model, findings, prediction } = await fitMatrix(seen.matrix, seen.context);
-  return { ...prepared, matrix, seen, model, prediction, findings: { ...findings, choices: [...prepared.choices, ...(findings.choices ?? [])] } };
+  return {
+    ...prepared,
+    matrix,
+    seen,
+    model,
+    prediction,
+    findings: { ...findings, choices: [...prepared.choices, ...(findings.choices ?? [])] },
+  };
 }
 
 function join(first: Float32Array, second: Float32Array): Float32Array {
@@ -70,8 +86,12 @@ async function predict({ matrix, seen, model, prediction, order, fitted }: Frame
   if (model.engine === "denoise" || (model.engine === "regressor" && context.settings.etaKnown)) {
     const { variables } = matrix;
     const cells = fitted * variables;
-    const gapStarts = Uint32Array.from(range(matrix.rows + 1), (row) => (row <= fitted ? row * variables : cells + rest.gapStarts[row - fitted]));
-    const gapColumns = new Uint32Array(gapStarts[matrix.rows]).map((_, i) => (i < cells ? i % variables : rest.gapColumns[i - cells]));
+    const gapStarts = Uint32Array.from(range(matrix.rows + 1), (row) =>
+      row <= fitted ? row * variables : cells + rest.gapStarts[row - fitted],
+    );
+    const gapColumns = new Uint32Array(gapStarts[matrix.rows]).map((_, i) =>
+      i < cells ? i % variables : rest.gapColumns[i - cells],
+    );
     return { matrix: { gapStarts, gapColumns }, order, fills: join(own.fills, others.fills) };
   }
   const predicted = { matrix, order, fills: join(back(own.fills), others.fills), errors };
@@ -81,10 +101,15 @@ async function predict({ matrix, seen, model, prediction, order, fitted }: Frame
   return { ...predicted, draws: seen.back ? drawn.map((draw) => join(back(draw), centres)) : drawn };
 }
 
-export async function completeFrame(frame: Frame, session: Session, purpose: Purpose): Promise<{ filled: Filled; fit: FrameFit }> {
+export async function completeFrame(
+  frame: Frame,
+  session: Session,
+  purpose: Purpose,
+): Promise<{ filled: Filled; fit: FrameFit }> {
   const fit = await fitFrame(frame, session, purpose);
   session.progress("filling", 0, 1);
   const filled = assemble(frame, fit.scales, await predict(fit), purpose.rounded);
-  if (session.settings.method === "locf") carryForward(frame, fit.scales, filled, parseBounds(session.settings, frame, purpose.names));
+  if (session.settings.method === "locf")
+    carryForward(frame, fit.scales, filled, parseBounds(session.settings, frame, purpose.names));
   return { filled, fit };
 }

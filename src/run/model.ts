@@ -26,7 +26,10 @@ export interface Model {
   columns: Encoding[];
   scales: Scale[];
   fitted: Fitted;
-  findings: Pick<Findings, "iterations" | "converged" | "expectedError" | "expectedErrorNote" | "baseline" | "detectionLimit">;
+  findings: Pick<
+    Findings,
+    "iterations" | "converged" | "expectedError" | "expectedErrorNote" | "baseline" | "detectionLimit"
+  >;
 }
 
 /** Why these settings cannot go through a model, if they cannot. */
@@ -38,12 +41,20 @@ export function modelObstacle(settings: Settings): string | undefined {
   return whole && `${flagOf(whole)} needs the whole table at once`;
 }
 
-export async function fitTable(table: Table, settings: Settings, started = performance.now()): Promise<{ model: Model; report: Report }> {
+export async function fitTable(
+  table: Table,
+  settings: Settings,
+  started = performance.now(),
+): Promise<{ model: Model; report: Report }> {
   const obstacle = modelObstacle(settings);
   if (obstacle) throw new InputError(`no model can be saved: ${obstacle}`);
   const { frame, columns, roles } = understand(table, settings);
   return withSession(settings, estimateFlops(settings, frame.rows, frame.features.length), async (session) => {
-    const fit = await fitFrame(frame, session, { names: table.names, outOfFit: new Set(table.hints.outOfFit), saving: true });
+    const fit = await fitFrame(frame, session, {
+      names: table.names,
+      outOfFit: new Set(table.hints.outOfFit),
+      saving: true,
+    });
     warnOfEmpty(frame, fit.scales, session);
     const { iterations, converged, expectedError, expectedErrorNote, baseline, detectionLimit } = fit.findings;
     const model = {
@@ -55,7 +66,10 @@ export async function fitTable(table: Table, settings: Settings, started = perfo
       fitted: fit.model,
       findings: { iterations, converged, expectedError, expectedErrorNote, baseline, detectionLimit },
     };
-    return { model, report: Object.assign(new Tally(), { rows: table.rows }).report(table, roles, fit.findings, session, started) };
+    return {
+      model,
+      report: Object.assign(new Tally(), { rows: table.rows }).report(table, roles, fit.findings, session, started),
+    };
   });
 }
 
@@ -64,7 +78,8 @@ function matchColumns({ columns }: Model, names: string[]): DataColumn[] {
   const taken = new Set<number>();
   const indexBy = (keyOf: (name: string) => string) => {
     const places = new Map<string, number[]>();
-    for (let j = names.length - 1; j >= 0; j--) (places.get(keyOf(names[j])) ?? places.set(keyOf(names[j]), []).get(keyOf(names[j]))!).push(j);
+    for (let j = names.length - 1; j >= 0; j--)
+      (places.get(keyOf(names[j])) ?? places.set(keyOf(names[j]), []).get(keyOf(names[j]))!).push(j);
     return (name: string) => {
       const open = places.get(keyOf(name)) ?? [];
       while (taken.has(open.at(-1)!)) open.pop();
@@ -74,11 +89,16 @@ function matchColumns({ columns }: Model, names: string[]): DataColumn[] {
   const [exactly, loosely] = [indexBy((name) => name), indexBy(looseName)];
   const found = columns.map(({ name }) => exactly(name)).map((column, i) => column ?? loosely(columns[i].name));
   const absent = columns.filter((_, i) => found[i] === undefined).map(({ name }) => name);
-  if (absent.length > 0) throw new InputError(`the model needs columns that are not here: ${listSome(absent)}. An empty column of that name will do`);
+  if (absent.length > 0)
+    throw new InputError(
+      `the model needs columns that are not here: ${listSome(absent)}. An empty column of that name will do`,
+    );
   return columns.map((encoding, i) => ({ ...encoding, column: found[i]! }));
 }
 
-const APPLY_OPTIONS = new Set("method seed backend threads missing bounds sheet header decimal errors signal onProgress device profile".split(" "));
+const APPLY_OPTIONS = new Set(
+  "method seed backend threads missing bounds sheet header decimal errors signal onProgress device profile".split(" "),
+);
 
 /** Fills any number of tables, or pieces of one, from a model. */
 export class Applier {
@@ -94,9 +114,16 @@ export class Applier {
 
   /** Under `auto` a model is applied on the CPU: reading takes longer than filling, and every computer gets the same digits. */
   static settingsFor({ method, seed }: Model, settings: Settings, strict = true): Settings {
-    const stray = Object.keys(settings).find((name) => !APPLY_OPTIONS.has(name)) ?? (settings.method !== "auto" && settings.method !== method && "method");
+    const stray =
+      Object.keys(settings).find((name) => !APPLY_OPTIONS.has(name)) ??
+      (settings.method !== "auto" && settings.method !== method && "method");
     if (strict && stray) throw new InputError(`${flagOf(stray)} has no effect on a model that is already fitted`);
-    return { ...settings, method, seed, backend: settings.backend === "gpu" || settings.device ? settings.backend : "cpu" };
+    return {
+      ...settings,
+      method,
+      seed,
+      backend: settings.backend === "gpu" || settings.device ? settings.backend : "cpu",
+    };
   }
 
   async fill(table: Table, rounded: boolean): Promise<Omit<Outcome, "report">> {
@@ -104,15 +131,32 @@ export class Applier {
     const cells = new Cells(table, [...model.missing, ...(session.settings.missing ?? [])]);
     const columns = matchColumns(model, table.names);
     for (const { column, levels } of columns) if (!levels) cells.demandNumbers(column);
-    const frame = encode(cells, columns, (name, level) => this.newLevels.size < 1000 && this.newLevels.add(`"${level}" in ${name}`));
+    const frame = encode(
+      cells,
+      columns,
+      (name, level) => this.newLevels.size < 1000 && this.newLevels.add(`"${level}" in ${name}`),
+    );
     const { knownInRow } = summarise(frame);
     const scales = applyBounds(model.scales, parseBounds(session.settings, frame, table.names));
     const order = range(table.rows);
     const matrix = standardise(frame, scales, order, true);
     const prediction = await fillMatrix(model.fitted, matrix, contextFor(session, scales, false, true));
-    const filled = decode(cells, columns, assemble(frame, scales, { matrix, order, ...prediction, errors: session.settings.errors ? prediction.errors : undefined }, rounded));
+    const filled = decode(
+      cells,
+      columns,
+      assemble(
+        frame,
+        scales,
+        { matrix, order, ...prediction, errors: session.settings.errors ? prediction.errors : undefined },
+        rounded,
+      ),
+    );
     warnOfEmpty(frame, scales, session);
-    this.tally.add(table.rows, filled, order.filter((row) => knownInRow[row] === 0));
+    this.tally.add(
+      table.rows,
+      filled,
+      order.filter((row) => knownInRow[row] === 0),
+    );
     for (const note of table.notes) this.notes.add(note);
     this.last = { table, columns };
     return changesOf(filled, columns);
@@ -123,8 +167,17 @@ export class Applier {
     const { table, columns } = this.last;
     const roles = table.names.map((): Role => "annotation");
     for (const { column, levels } of columns) roles[column] = levels ? "category" : "number";
-    if (this.newLevels.size > 0) this.session.warn(`Levels that the model has not seen were kept, and count as unknown: ${listSome([...this.newLevels])}.`);
-    return this.tally.report({ ...table, notes: [...this.notes].slice(0, 5) }, roles, this.model.findings, this.session, started);
+    if (this.newLevels.size > 0)
+      this.session.warn(
+        `Levels that the model has not seen were kept, and count as unknown: ${listSome([...this.newLevels])}.`,
+      );
+    return this.tally.report(
+      { ...table, notes: [...this.notes].slice(0, 5) },
+      roles,
+      this.model.findings,
+      this.session,
+      started,
+    );
   }
 }
 

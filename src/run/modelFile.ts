@@ -29,11 +29,23 @@ const outline = v.pipe(
     method: v.picklist(methodNames),
     seed: finite,
     missing: v.array(v.string()),
-    columns: v.array(v.object({ name: v.string(), levels: v.optional(v.array(v.string())), binary: v.optional(v.boolean()) })),
+    columns: v.array(
+      v.object({ name: v.string(), levels: v.optional(v.array(v.string())), binary: v.optional(v.boolean()) }),
+    ),
     scales: v.array(
       v.pipe(
-        v.object({ kind: v.picklist(["modelled", "constant", "empty"]), shift: v.nullable(finite), centre: finite, spread: finite, low: finite, high: finite }),
-        v.check(({ kind, spread, low, high }) => low <= high && (kind !== "modelled" || spread > 0), "an impossible scale"),
+        v.object({
+          kind: v.picklist(["modelled", "constant", "empty"]),
+          shift: v.nullable(finite),
+          centre: finite,
+          spread: finite,
+          low: finite,
+          high: finite,
+        }),
+        v.check(
+          ({ kind, spread, low, high }) => low <= high && (kind !== "modelled" || spread > 0),
+          "an impossible scale",
+        ),
       ),
     ),
     findings: v.object({
@@ -52,22 +64,34 @@ function fittedSchema(variables: number) {
   const stride = strideFor(variables);
   const some = floats(Number.isInteger);
   const mixture = v.pipe(
-    v.object({ components: v.pipe(finite, v.integer(), v.minValue(1)), weight: finite, ranking: some, precisions: some, logDeterminants: some }),
+    v.object({
+      components: v.pipe(finite, v.integer(), v.minValue(1)),
+      weight: finite,
+      ranking: some,
+      precisions: some,
+      logDeterminants: some,
+    }),
     v.check(
       ({ components, ranking, precisions, logDeterminants }) =>
-        ranking.length === stride * rankingPitch(components) && precisions.length === components * stride ** 2 && logDeterminants.length === components,
+        ranking.length === stride * rankingPitch(components) &&
+        precisions.length === components * stride ** 2 &&
+        logDeterminants.length === components,
       "the wrong length",
     ),
   );
   const ensemble = v.object({
     precision: exactly(stride ** 2),
     weight: finite,
+    rowWeight: v.optional(finite),
     mixtures: v.array(mixture),
     curve: v.optional(v.object({ floor: finite, levels: exactly(variables), slopes: exactly(variables) })),
     calibration: v.optional(v.object({ factor: finite, power: finite })),
   });
   const factor = floats((length) => length > 0 && length % (8 * stride) === 0);
-  const lowRank = v.pipe(v.object({ encoder: factor, decoder: factor }), v.check(({ encoder, decoder }) => encoder.length === decoder.length, "the wrong length"));
+  const lowRank = v.pipe(
+    v.object({ encoder: factor, decoder: factor }),
+    v.check(({ encoder, decoder }) => encoder.length === decoder.length, "the wrong length"),
+  );
   const errors = v.optional(exactly(variables));
   return v.object({
     fitted: v.variant("engine", [
@@ -80,7 +104,9 @@ function fittedSchema(variables: number) {
 
 export function saveModel(model: Model): string {
   const encode = (_: string, value: unknown) =>
-    value instanceof Float32Array ? platform.toBase64(new Uint8Array(value.buffer, value.byteOffset, value.byteLength)) : value;
+    value instanceof Float32Array
+      ? platform.toBase64(new Uint8Array(value.buffer, value.byteOffset, value.byteLength))
+      : value;
   return `${JSON.stringify({ format: FORMAT, version: VERSION, ...model }, encode)}\n`;
 }
 
@@ -92,11 +118,16 @@ export function loadModel(text: string): Model {
     throw new InputError("this is not a model file, or it is cut off: it is not JSON");
   }
   if (stored?.format !== FORMAT) throw new InputError("this is not a model file from `webgpu-impute fit`");
-  if (stored.version !== VERSION) throw new InputError(`this model has format version ${String(stored.version)}, and this release reads version ${VERSION}: update webgpu-impute`);
+  if (stored.version !== VERSION)
+    throw new InputError(
+      `this model has format version ${String(stored.version)}, and this release reads version ${VERSION}: update webgpu-impute`,
+    );
   const check = <S extends v.GenericSchema>(schema: S): v.InferOutput<S> => {
     const result = v.safeParse(schema, stored, { abortEarly: true });
     if (result.success) return result.output;
-    throw new InputError(`the model file is damaged at ${v.getDotPath(result.issues[0]) ?? "its top"}: ${result.issues[0].message.slice(0, 100)}`);
+    throw new InputError(
+      `the model file is damaged at ${v.getDotPath(result.issues[0]) ?? "its top"}: ${result.issues[0].message.slice(0, 100)}`,
+    );
   };
   const model = check(outline);
   return { ...model, ...check(fittedSchema(model.scales.filter(({ kind }) => kind === "modelled").length)) };

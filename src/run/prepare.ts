@@ -60,7 +60,13 @@ function trialError(matrix: Matrix, context: Context, deviations: number[]): Pro
 }
 
 /** Skewed data are nearly always better logged; hidden cells catch those that are not, such as exact sums. */
-async function logHelps(frame: Frame, rows: number[], raw: Summary[], shifts: scaling.Shifts, session: Session): Promise<boolean> {
+async function logHelps(
+  frame: Frame,
+  rows: number[],
+  raw: Summary[],
+  shifts: scaling.Shifts,
+  session: Session,
+): Promise<boolean> {
   const sample = thin(rows.length, 3000).map((i) => rows[i]);
   const own = summarise(frame, sample).summaries;
   const errors = [];
@@ -68,15 +74,24 @@ async function logHelps(frame: Frame, rows: number[], raw: Summary[], shifts: sc
     const scales = scaling.chooseScales(own, scaling.summariseShifted(frame, sample, own, tried), tried, false);
     const deviations = scaling.modelledIn(scales).map((j) => own[j].deviation);
     if (deviations.length === 0) return true;
-    errors.push(await trialError(scaling.standardise(frame, scales, sample), contextFor(session, scales, false), deviations));
+    errors.push(
+      await trialError(scaling.standardise(frame, scales, sample), contextFor(session, scales, false), deviations),
+    );
   }
   return !(errors[1] < 0.9 * errors[0]);
 }
 
 function chooseAxis(frame: Frame, rows: number, features: number, { settings }: Session, { saving }: Purpose): boolean {
   const { variables = "auto", method, etaKnown, updater } = settings;
-  const fixed = !frame.isMatrix ? "a mixed or long table" : saving ? "a saved or streamed model" : etaKnown ? "denoising" : /^(mean|locf)$/.test(method) && method;
-  if (variables === "rows" && fixed) throw new InputError(`--variables rows does not go with ${fixed}, whose variables are always the columns`);
+  const fixed = !frame.isMatrix
+    ? "a mixed or long table"
+    : saving
+      ? "a saved or streamed model"
+      : etaKnown
+        ? "denoising"
+        : /^(mean|locf)$/.test(method) && method;
+  if (variables === "rows" && fixed)
+    throw new InputError(`--variables rows does not go with ${fixed}, whose variables are always the columns`);
   return variables === "rows" || (variables === "auto" && !fixed && typeof updater !== "function" && rows < features);
 }
 
@@ -91,7 +106,8 @@ export async function prepare(frame: Frame, session: Session, purpose: Purpose):
   }
   const varying = range(summaries.length).filter((j) => summaries[j].most > summaries[j].least);
   const constants = summaries.length - varying.length;
-  const informative = (row: number) => whole.knownInRow[row] > constants || varying.some((j) => !Number.isNaN(valueAt(frame, row, j)));
+  const informative = (row: number) =>
+    whole.knownInRow[row] > constants || varying.some((j) => !Number.isNaN(valueAt(frame, row, j)));
   const rows = inFit.filter(informative);
   const isFitted = new Uint8Array(frame.rows);
   for (const row of rows) isFitted[row] = 1;
@@ -99,10 +115,14 @@ export async function prepare(frame: Frame, session: Session, purpose: Purpose):
 
   const choices: string[] = [];
   const alongRows = chooseAxis(frame, rows.length, varying.length, session, purpose);
-  if (alongRows) choices.push(`The ${rows.length} rows are the variables${settings.variables === "rows" ? "" : ", as they are the shorter axis"}.`);
+  if (alongRows)
+    choices.push(
+      `The ${rows.length} rows are the variables${settings.variables === "rows" ? "" : ", as they are the shorter axis"}.`,
+    );
   let shifts = logCandidates(frame, rows, summaries, settings);
   const tried = settings.method === "auto" && settings.log !== "on" && !alongRows && varying.length <= 300;
-  if (tried && shifts.some((shift) => shift !== null) && !(await logHelps(frame, rows, summaries, shifts, session))) shifts = shifts.map(() => null);
+  if (tried && shifts.some((shift) => shift !== null) && !(await logHelps(frame, rows, summaries, shifts, session)))
+    shifts = shifts.map(() => null);
   const logged = [...new Set(frame.features.filter((_, j) => shifts[j] !== null).map(({ name }) => name))];
   if (logged.length > 0) {
     const which = logged.length === varying.length ? "The values are" : `${listSome(logged)}:`;
@@ -110,10 +130,22 @@ export async function prepare(frame: Frame, session: Session, purpose: Purpose):
   }
 
   const shifted = scaling.summariseShifted(frame, rows, summaries, shifts);
-  const oneUnit = frame.isMatrix && (logged.length === 0 || logged.length >= new Set(varying.map((j) => frame.features[j].name)).size) && scaling.inOneUnit(shifted);
+  const oneUnit =
+    frame.isMatrix &&
+    (logged.length === 0 || logged.length >= new Set(varying.map((j) => frame.features[j].name)).size) &&
+    scaling.inOneUnit(shifted);
   const natural = scaling.chooseScales(summaries, shifted, shifts, alongRows && oneUnit);
   if (settings.method === "auto") scaling.keepNatural(natural, summaries, oneUnit);
   const scales = scaling.applyBounds(natural, scaling.parseBounds(settings, frame, purpose.names));
   const emptyRows = others.filter((row) => whole.knownInRow[row] === 0);
-  return { scales, summaries: shifted, order: rows.concat(others), fitted: rows.length, emptyRows, alongRows, oneUnit, choices };
+  return {
+    scales,
+    summaries: shifted,
+    order: rows.concat(others),
+    fitted: rows.length,
+    emptyRows,
+    alongRows,
+    oneUnit,
+    choices,
+  };
 }

@@ -48,7 +48,11 @@ export class Tally {
     const { values } = filled;
     let left = 0;
     for (let i = 0; i < values.length; i++) if (Number.isNaN(values[i])) left++;
-    if (left > 0) forEachFill(filled, (i, _, column) => Number.isNaN(values[i]) && this.left.set(column, (this.left.get(column) ?? 0) + 1));
+    if (left > 0)
+      forEachFill(
+        filled,
+        (i, _, column) => Number.isNaN(values[i]) && this.left.set(column, (this.left.get(column) ?? 0) + 1),
+      );
     for (const row of emptyRows) this.emptyRows.push(this.rows + row + 1);
     this.filled += values.length - left;
     this.rows += rows;
@@ -58,10 +62,14 @@ export class Tally {
   report(table: Table, roles: Role[], findings: Findings, session: Session, started: number): Report {
     const { backend, settings, backendNote } = session;
     const { emptyRows } = this;
-    const unfilledColumns = [...this.left].sort(([a], [b]) => a - b).map(([column, gaps]) => ({ name: table.names[column], gaps }));
+    const unfilledColumns = [...this.left]
+      .sort(([a], [b]) => a - b)
+      .map(([column, gaps]) => ({ name: table.names[column], gaps }));
     if (emptyRows.length > 0) {
       const fill = findings.detectionLimit ? "low fill" : "mean";
-      session.warn(`${plural(emptyRows.length, "row has", "rows have")} no known value, and got the model's ${fill}: ${listSome(emptyRows.map(String))}.`);
+      session.warn(
+        `${plural(emptyRows.length, "row has", "rows have")} no known value, and got the model's ${fill}: ${listSome(emptyRows.map(String))}.`,
+      );
     }
     const named = (role: Role) => table.names.filter((_, column) => roles[column] === role);
     return {
@@ -71,7 +79,12 @@ export class Tally {
       backendNote,
       seed: settings.seed,
       rows: this.rows,
-      columns: { number: named("number"), category: named("category"), id: named("id"), annotation: named("annotation") },
+      columns: {
+        number: named("number"),
+        category: named("category"),
+        id: named("id"),
+        annotation: named("annotation"),
+      },
       filled: this.filled,
       unfilled: unfilledColumns.reduce((total, { gaps }) => total + gaps, 0),
       unfilledColumns,

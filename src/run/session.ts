@@ -20,9 +20,25 @@ export interface Session {
 const GPU_FLOPS = 4e10;
 
 /** Passes over a rows x variables x variables job that each method makes, roughly. */
-const PASSES = { auto: 300, mixture: 300, em: 30, emma: 5, cuckoo: 5000, svd: 50, knn: 0, lls: 0, mean: 0, locf: 0, downshift: 0 };
+const PASSES = {
+  auto: 300,
+  mixture: 300,
+  em: 30,
+  emma: 5,
+  cuckoo: 5000,
+  svd: 50,
+  knn: 0,
+  lls: 0,
+  mean: 0,
+  locf: 0,
+  downshift: 0,
+};
 
-export function estimateFlops({ method, population = 0, generations = 25, draws = 0 }: Settings, rows: number, columns: number): number {
+export function estimateFlops(
+  { method, population = 0, generations = 25, draws = 0 }: Settings,
+  rows: number,
+  columns: number,
+): number {
   const [long, short] = [Math.max(rows, columns), Math.min(rows, columns) + 8];
   if (method === "knn" || method === "lls") return 8 * long ** 2 * short;
   if (population) return population * generations * long * Math.min(long, 1024) * 4;
@@ -31,15 +47,26 @@ export function estimateFlops({ method, population = 0, generations = 25, draws 
 
 async function openGpu({ backend, device }: Settings): Promise<Backend | undefined> {
   if (!device && backend !== "gpu" && !(await platform.gpu(true))) return undefined;
-  const [{ GpuBackend }, { findAdapter, leaseDevice }] = await Promise.all([import("../backends/webgpu/index.ts"), import("../backends/webgpu/device.ts")]);
+  const [{ GpuBackend }, { findAdapter, leaseDevice }] = await Promise.all([
+    import("../backends/webgpu/index.ts"),
+    import("../backends/webgpu/device.ts"),
+  ]);
   if (device) return new GpuBackend({ device, giveBack() {} });
   const adapter = await findAdapter(backend !== "gpu");
   if (adapter) return new GpuBackend(await leaseDevice(adapter));
   if (backend !== "gpu") return undefined;
-  throw new GpuError("no WebGPU adapter was found. In Node that takes the optional `webgpu` package and a graphics driver; --backend cpu needs neither");
+  throw new GpuError(
+    "no WebGPU adapter was found. In Node that takes the optional `webgpu` package and a graphics driver; --backend cpu needs neither",
+  );
 }
 
-async function runOn<T>(backend: Backend, settings: Settings, flops: number, work: (session: Session) => Promise<T>, notes: Partial<Session>): Promise<T> {
+async function runOn<T>(
+  backend: Backend,
+  settings: Settings,
+  flops: number,
+  work: (session: Session) => Promise<T>,
+  notes: Partial<Session>,
+): Promise<T> {
   const { signal, onProgress } = settings;
   backend.signal = signal;
   backend.usage = Object.assign(new Usage(), settings.profile ? { phases: {} } : {});
@@ -65,7 +92,11 @@ async function runOn<T>(backend: Backend, settings: Settings, flops: number, wor
 }
 
 /** Runs `work` on the backend that the settings ask for. Under `auto`, work that the GPU fails is done again on the CPU. */
-export async function withSession<T>(settings: Settings, flops: number, work: (session: Session) => Promise<T>): Promise<T> {
+export async function withSession<T>(
+  settings: Settings,
+  flops: number,
+  work: (session: Session) => Promise<T>,
+): Promise<T> {
   const { backend = "auto", device, threads, signal } = settings;
   signal?.throwIfAborted();
   const notes: Partial<Session> = {};

@@ -20,7 +20,11 @@ const MEMORY_PER_SAMPLED_CELL = 200;
 export const pieceSize = (memory: number): number => clamp(Math.floor(memory / 256), 1 << 16, 4 << 20);
 
 /** A reservoir sample of the file's rows, as a table. */
-export async function sampleRows(file: OpenFile, memory: number, settings: Settings): Promise<{ table: Table; rows: number }> {
+export async function sampleRows(
+  file: OpenFile,
+  memory: number,
+  settings: Settings,
+): Promise<{ table: Table; rows: number }> {
   const random = new Random(settings.seed, "sample");
   const slots: { row: number; words: Map<number, string> | undefined; outOfFit: boolean }[] = [];
   let kept: (Pick<Table, "names" | "hints" | "decimalComma"> & { numbers: Float64Array }) | undefined;
@@ -42,7 +46,8 @@ export async function sampleRows(file: OpenFile, memory: number, settings: Setti
     table.wordRows.forEach((rows, column) => {
       for (const row of rows ?? []) {
         const slot = slotOf.get(row);
-        if (slot && cells.key(row, column) !== undefined) (slot.words ??= new Map()).set(column, table.text(row, column));
+        if (slot && cells.key(row, column) !== undefined)
+          (slot.words ??= new Map()).set(column, table.text(row, column));
       }
     });
     settings.onProgress?.({ phase: "sampling rows", done: seen, total: 0 });
@@ -65,7 +70,8 @@ export async function sampleRows(file: OpenFile, memory: number, settings: Setti
     numbers,
     wordRows,
     decimalComma,
-    text: (row, column) => slots[order[row]].words?.get(column) ?? String(numbers[row * width + column]).replace("NaN", ""),
+    text: (row, column) =>
+      slots[order[row]].words?.get(column) ?? String(numbers[row * width + column]).replace("NaN", ""),
     place: (row, column) => `row ${slots[order[row]].row + 1}, column ${column + 1} "${names[column]}"`,
     hints: { ...hints, outOfFit: order.flatMap((slot, row) => (slots[slot].outOfFit ? row : [])) },
     notes: [],
@@ -82,7 +88,12 @@ export interface Streaming {
   consume(output: Chunks): Promise<void>;
 }
 
-export function streamThrough(model: Model, file: OpenFile, settings: Settings, { names, memory, rows = 0, consume }: Streaming): Promise<Report> {
+export function streamThrough(
+  model: Model,
+  file: OpenFile,
+  settings: Settings,
+  { names, memory, rows = 0, consume }: Streaming,
+): Promise<Report> {
   const started = performance.now();
   return withSession(settings, 0, async (session) => {
     const applier = new Applier(model, session);

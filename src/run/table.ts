@@ -41,37 +41,69 @@ export function understand(table: Table, settings: Settings): Reading {
 
 /** Names a row of the frame by its subject, or by the table's id; one in words is preferred to a running number. */
 export function rowNamer({ cells: { table }, roles, long }: Reading): (row: number) => string {
-  if (long) return (row) => long.subjectColumns.map((column) => table.text(long.grid[row].find((own) => own >= 0)!, column)).join("/");
+  if (long)
+    return (row) =>
+      long.subjectColumns
+        .map((column) =>
+          table.text(
+            long.grid[row].find((own) => own >= 0)!,
+            column,
+          ),
+        )
+        .join("/");
   const column = roles.findIndex((role, j) => role === "id" && (table.wordRows[j] || !roles.includes("id", j + 1)));
   return (row) => (column < 0 ? `row ${row + 1}` : table.text(row, column));
 }
 
-export function changesOf({ starts, columns, values, errors, draws }: Filled, data: DataColumn[], added: AddedRow[] = []) {
+export function changesOf(
+  { starts, columns, values, errors, draws }: Filled,
+  data: DataColumn[],
+  added: AddedRow[] = [],
+) {
   const labels: Changes["labels"] = [];
   for (const { column, levels } of data) if (levels) labels[column] = levels;
   const changes = { starts, columns, values, labels, added };
-  return { changes, errors: errors && { ...changes, values: errors, labels: [] }, draws: draws?.map((draw) => ({ ...changes, values: draw })) };
+  return {
+    changes,
+    errors: errors && { ...changes, values: errors, labels: [] },
+    draws: draws?.map((draw) => ({ ...changes, values: draw })),
+  };
 }
 
 export function warnOfEmpty(frame: Frame, scales: FrameFit["scales"], session: Session): void {
   const empty = [...new Set(frame.features.filter((_, j) => scales[j].kind === "empty").map(({ name }) => name))];
-  if (empty.length > 0) session.warn(`No known value, so left empty: ${empty.length > 1 ? "columns" : "column"} ${listSome(empty)}.`);
+  if (empty.length > 0)
+    session.warn(`No known value, so left empty: ${empty.length > 1 ? "columns" : "column"} ${listSome(empty)}.`);
 }
 
-async function complete(reading: Reading, session: Session, rounded: boolean, started: number): Promise<Outcome & { fit: FrameFit; filled: Filled }> {
+async function complete(
+  reading: Reading,
+  session: Session,
+  rounded: boolean,
+  started: number,
+): Promise<Outcome & { fit: FrameFit; filled: Filled }> {
   const { cells, roles, columns, frame, long } = reading;
   const { table } = cells;
   const { settings } = session;
   const trial = settings.arm ? (await import("../design/trial.ts")).planTrial(reading, settings) : undefined;
-  const omics = settings.groups || settings.minKnown ? (await import("../design/groups.ts")).planGroups(reading, settings) : undefined;
+  const omics =
+    settings.groups || settings.minKnown
+      ? (await import("../design/groups.ts")).planGroups(reading, settings)
+      : undefined;
   const outOfFit = new Set([...(long ? [] : (table.hints.outOfFit ?? [])), ...(omics?.outOfFit ?? [])]);
   const general = trial?.coversAllGaps ? { ...session, settings: { ...settings, method: "mean" as const } } : session;
   const { filled, fit } = await completeFrame(frame, general, { names: table.names, outOfFit, rounded });
   warnOfEmpty(frame, fit.scales, session);
-  const findings = { ...fit.findings, ...omics?.adjust(filled, session, rounded), ...(await trial?.adjust(filled, session, rounded)) };
+  const findings = {
+    ...fit.findings,
+    ...omics?.adjust(filled, session, rounded),
+    ...(await trial?.adjust(filled, session, rounded)),
+  };
 
   const decoded = decode(cells, columns, long ? long.unpivot(filled) : filled);
-  const emptyRows = fit.emptyRows.filter((row) => !omics?.outOfFit.includes(row)).map((row) => long?.grid[row].find((own) => own >= 0) ?? row);
+  const emptyRows = fit.emptyRows
+    .filter((row) => !omics?.outOfFit.includes(row))
+    .map((row) => long?.grid[row].find((own) => own >= 0) ?? row);
   const report = new Tally().add(table.rows, decoded, emptyRows).report(table, roles, findings, session, started);
   if (long) report.addedRows = long.added.length;
   if (settings.etaKnown) {
@@ -84,6 +116,8 @@ async function complete(reading: Reading, session: Session, rounded: boolean, st
 export async function completeTable(table: Table, settings: Settings, rounded: boolean, started = performance.now()) {
   const reading = understand(table, settings);
   const { rows, features } = reading.frame;
-  const outcome = await withSession(settings, estimateFlops(settings, rows, features.length), (session) => complete(reading, session, rounded, started));
+  const outcome = await withSession(settings, estimateFlops(settings, rows, features.length), (session) =>
+    complete(reading, session, rounded, started),
+  );
   return { ...outcome, reading };
 }

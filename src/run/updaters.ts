@@ -20,8 +20,13 @@ export interface Updater {
 }
 
 /** Returns a function that makes them when first asked, and that holds the model but none of the data. */
-export function finalUpdaters(frame: Frame, { model, seen, scales, alongRows, order }: FrameFit): () => Updater[] | undefined {
-  const names = alongRows ? order.map((row) => `row ${row + 1}`) : modelledIn(scales).map((j) => frame.features[j].name);
+export function finalUpdaters(
+  frame: Frame,
+  { model, seen, scales, alongRows, order }: FrameFit,
+): () => Updater[] | undefined {
+  const names = alongRows
+    ? order.map((row) => `row ${row + 1}`)
+    : modelledIn(scales).map((j) => frame.features[j].name);
   const { scaling } = seen.context;
   let made: Updater[] | undefined;
   return () => (made ??= updatersOf(model, names, scaling));
@@ -43,8 +48,11 @@ function updatersOf(model: Fitted, names: string[], { centres, scales: spreads }
   const { precision } = model.parameters as Ensemble;
   const means = centres.map((centre, j) => centre + spreads[j] * precision[(stride - 1) * stride + j]);
   return range(variables).map((j) => {
-    const coefficients = spreads.map((spread, k) => (k === j ? 0 : (-precision[j * stride + k] / precision[j * stride + j]) * (spreads[j] / spread)));
-    const linear = (values: ArrayLike<number>) => coefficients.reduce((total, slope, k) => (k === j ? total : total + slope * values[k]), 0);
+    const coefficients = spreads.map((spread, k) =>
+      k === j ? 0 : (-precision[j * stride + k] / precision[j * stride + j]) * (spreads[j] / spread),
+    );
+    const linear = (values: ArrayLike<number>) =>
+      coefficients.reduce((total, slope, k) => (k === j ? total : total + slope * values[k]), 0);
     const intercept = means[j] - linear(means);
     return { name: names[j], intercept, coefficients, predict: (values) => intercept + linear(values) };
   });

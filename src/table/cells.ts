@@ -19,7 +19,8 @@ export class Cells {
     const codes = all.map((spelling) => parseNumber(spelling)).filter((code) => !Number.isNaN(code));
     if (this.infinityIsGap) codes.push(Infinity, -Infinity);
     const stored = table.numbers instanceof Float32Array ? codes.map(Math.fround) : codes;
-    this.numbers = codes.length > 0 ? table.numbers.map((value) => (stored.includes(value) ? NaN : value)) : table.numbers;
+    this.numbers =
+      codes.length > 0 ? table.numbers.map((value) => (stored.includes(value) ? NaN : value)) : table.numbers;
   }
 
   number(row: number, column: number): number {
@@ -27,7 +28,11 @@ export class Cells {
   }
 
   private isWord(text: string): boolean {
-    return !spellsGap(text) && !this.spellings.has(text.trim().toLowerCase()) && !(this.infinityIsGap && spellsInfinity(text));
+    return (
+      !spellsGap(text) &&
+      !this.spellings.has(text.trim().toLowerCase()) &&
+      !(this.infinityIsGap && spellsInfinity(text))
+    );
   }
 
   /** The rows that hold neither a number nor a gap; at most `most` of them. */
@@ -50,7 +55,9 @@ export class Cells {
 
   /** Each level in its commonest spelling, in an order that no row order changes, and each row's level (-1: a gap). */
   levels(column: number, declared: string[] = []): { levels: string[]; codes: Int32Array } {
-    const spellings = new Map<string, Map<string, number>>(declared.map((level) => [levelKey(level), new Map([[level, Infinity]])]));
+    const spellings = new Map<string, Map<string, number>>(
+      declared.map((level) => [levelKey(level), new Map([[level, Infinity]])]),
+    );
     const keys = Array.from({ length: this.table.rows }, (_, row) => {
       const key = this.key(row, column);
       if (key === undefined) return key;

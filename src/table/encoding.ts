@@ -36,10 +36,21 @@ export function chooseEncodings(cells: Cells, roles: Role[]): DataColumn[] {
     if (role === "number") return [{ name, column, binary: isBinary(cells, column) }];
     if (role !== "category") return [];
     const { levels, codes } = cells.levels(column, hints.levels?.get(column));
-    if (levels.length > MOST_LEVELS) throw new InputError(`column "${name}" has ${levels.length} levels, past the limit of ${MOST_LEVELS}: leave it out with --columns`);
+    if (levels.length > MOST_LEVELS)
+      throw new InputError(
+        `column "${name}" has ${levels.length} levels, past the limit of ${MOST_LEVELS}: leave it out with --columns`,
+      );
     const counts = levels.map(() => 0);
     for (const code of codes) if (code >= 0) counts[code]++;
-    return [{ name, column, levels: range(levels.length).sort((a, b) => counts[b] - counts[a]).map((code) => levels[code]) }];
+    return [
+      {
+        name,
+        column,
+        levels: range(levels.length)
+          .sort((a, b) => counts[b] - counts[a])
+          .map((code) => levels[code]),
+      },
+    ];
   });
 }
 
@@ -50,7 +61,12 @@ export const featureCount = ({ levels }: Encoding): number => (levels ? Math.max
 export function encode(cells: Cells, columns: DataColumn[], onNewLevel?: (name: string, level: string) => void): Frame {
   const { table, numbers } = cells;
   const features = columns.flatMap((each): Feature[] =>
-    range(featureCount(each)).map((k) => ({ name: each.name, column: each.column, indicator: Boolean(each.levels), level: each.levels?.[k + 1] })),
+    range(featureCount(each)).map((k) => ({
+      name: each.name,
+      column: each.column,
+      indicator: Boolean(each.levels),
+      level: each.levels?.[k + 1],
+    })),
   );
   const place = (row: number, feature: number) => table.place(row, features[feature].column);
   if (columns.every(({ levels }) => !levels)) {
@@ -61,7 +77,12 @@ export function encode(cells: Cells, columns: DataColumn[], onNewLevel?: (name: 
   let first = 0;
   for (const each of columns) {
     const { name, column, levels } = each;
-    const codeOf = new Map(levels?.map((level, code) => [levelKey(table.decimalComma ? level.replace(/^([-\d]+),(\d+)$/, "$1.$2") : level), code]));
+    const codeOf = new Map(
+      levels?.map((level, code) => [
+        levelKey(table.decimalComma ? level.replace(/^([-\d]+),(\d+)$/, "$1.$2") : level),
+        code,
+      ]),
+    );
     for (let row = 0, at = first; row < table.rows; row++, at += frame.pitch) {
       const key = levels && cells.key(row, column);
       const code = codeOf.get(key!);
@@ -80,7 +101,9 @@ export function decode(cells: Cells, columns: DataColumn[], filled: Filled): Fil
   const { rows, hints } = cells.table;
   const owners = columns.flatMap((each) => range(featureCount(each)).map(() => each));
   const integers = new Set(hints.integers);
-  const plain = columns.every((each, i) => !each.levels && !each.binary && !integers.has(each.column) && !(each.column < columns[i - 1]?.column));
+  const plain = columns.every(
+    (each, i) => !each.levels && !each.binary && !integers.has(each.column) && !(each.column < columns[i - 1]?.column),
+  );
   if (plain) {
     const moved = columns.some(({ column }, j) => column !== j);
     return moved ? { ...filled, columns: filled.columns.map((feature) => owners[feature].column) } : filled;
@@ -105,15 +128,20 @@ export function decode(cells: Cells, columns: DataColumn[], filled: Filled): Fil
     const best = Math.max(...chances);
     return { level: Number.isNaN(best) ? NaN : chances.indexOf(best), chance: clamp(best, 0, 1) };
   };
-  return mapFilled(filled, starts, firsts.map((first) => ownerOf(first).column), (source, i, isError) => {
-    const owner = ownerOf(firsts[i]);
-    const value = source[firsts[i]];
-    if (owner.levels) {
-      const { level, chance } = likeliest(isError ? filled.values : source, firsts[i], owner);
-      return isError ? Number(Math.sqrt(chance * (1 - chance)).toFixed(4)) : level;
-    }
-    if (isError) return integers.has(owner.column) ? Math.ceil(value) : value;
-    if (owner.binary) return clamp(Math.round(value), 0, 1);
-    return integers.has(owner.column) ? Math.round(value) + 0 : value;
-  });
+  return mapFilled(
+    filled,
+    starts,
+    firsts.map((first) => ownerOf(first).column),
+    (source, i, isError) => {
+      const owner = ownerOf(firsts[i]);
+      const value = source[firsts[i]];
+      if (owner.levels) {
+        const { level, chance } = likeliest(isError ? filled.values : source, firsts[i], owner);
+        return isError ? Number(Math.sqrt(chance * (1 - chance)).toFixed(4)) : level;
+      }
+      if (isError) return integers.has(owner.column) ? Math.ceil(value) : value;
+      if (owner.binary) return clamp(Math.round(value), 0, 1);
+      return integers.has(owner.column) ? Math.round(value) + 0 : value;
+    },
+  );
 }

@@ -30,7 +30,8 @@ export interface Filled {
   draws?: Float64Array[];
 }
 
-export const valueAt = ({ values, pitch, offsets }: Frame, row: number, feature: number): number => values[row * pitch + offsets[feature]];
+export const valueAt = ({ values, pitch, offsets }: Frame, row: number, feature: number): number =>
+  values[row * pitch + offsets[feature]];
 
 export function denseFrame(rows: number, features: Feature[], place: Frame["place"]): Frame {
   const pitch = features.length;
@@ -38,7 +39,10 @@ export function denseFrame(rows: number, features: Feature[], place: Frame["plac
   return { rows, features, values: new Float64Array(rows * pitch).fill(NaN), pitch, offsets, isMatrix: false, place };
 }
 
-export function forEachFill({ starts, columns }: Filled, visit: (index: number, row: number, column: number) => void): void {
+export function forEachFill(
+  { starts, columns }: Filled,
+  visit: (index: number, row: number, column: number) => void,
+): void {
   for (let row = 0, index = 0; row < starts.length - 1; row++) {
     for (const end = starts[row + 1]; index < end; index++) visit(index, row, columns[index]);
   }
@@ -51,7 +55,8 @@ export function mapFilled(
   columns: ArrayLike<number>,
   make: (source: Float64Array, index: number, isError: boolean) => number,
 ): Filled {
-  const map = (source: Float64Array, isError = false) => new Float64Array(columns.length).map((_, i) => make(source, i, isError));
+  const map = (source: Float64Array, isError = false) =>
+    new Float64Array(columns.length).map((_, i) => make(source, i, isError));
   return {
     starts: Uint32Array.from(starts),
     columns: Uint32Array.from(columns),

@@ -18,7 +18,13 @@ export type Data = NumericMatrix | NestedRows | Records | Columns;
 
 /** Data of the same shape, completed. */
 export type Completed<D> =
-  D extends NumericMatrix<infer V> ? V : D extends NestedRows ? number[][] : D extends readonly (infer R)[] ? R[] : { [K in keyof D]: unknown[] };
+  D extends NumericMatrix<infer V>
+    ? V
+    : D extends NestedRows
+      ? number[][]
+      : D extends readonly (infer R)[]
+        ? R[]
+        : { [K in keyof D]: unknown[] };
 
 export interface Input {
   table: Table;
@@ -26,8 +32,15 @@ export interface Input {
 }
 
 function fromMatrix({ rows, columns, values, names = numberedNames(Math.min(columns, 1e6)) }: NumericMatrix): Input {
-  if (!(values instanceof Float32Array || values instanceof Float64Array)) throw new InputError("values must be a Float32Array or a Float64Array");
-  if (!Number.isInteger(rows) || !Number.isInteger(columns) || rows < 0 || columns < 1 || values.length !== rows * columns) {
+  if (!(values instanceof Float32Array || values instanceof Float64Array))
+    throw new InputError("values must be a Float32Array or a Float64Array");
+  if (
+    !Number.isInteger(rows) ||
+    !Number.isInteger(columns) ||
+    rows < 0 ||
+    columns < 1 ||
+    values.length !== rows * columns
+  ) {
     throw new InputError(`values has ${values.length} cells, which is not ${rows} rows x ${columns} columns`);
   }
   limitSize(rows, columns);
@@ -44,7 +57,8 @@ function fromMatrix({ rows, columns, values, names = numberedNames(Math.min(colu
       }
       const out = values.slice();
       for (let row = 0, i = 0; row < rows; row++) {
-        for (const end = starts[row + 1]; i < end; i++) if (!Number.isNaN(fills[i])) out[row * columns + where[i]] = fills[i];
+        for (const end = starts[row + 1]; i < end; i++)
+          if (!Number.isNaN(fills[i])) out[row * columns + where[i]] = fills[i];
       }
       return out;
     },
@@ -52,41 +66,68 @@ function fromMatrix({ rows, columns, values, names = numberedNames(Math.min(colu
 }
 
 /** A level goes back as the very value that the caller used for it, be that a boolean or a number. */
-function fromValues(rows: number, names: string[], valueAt: (row: number, column: number) => unknown, shape: (rows: unknown[][]) => unknown): Input {
+function fromValues(
+  rows: number,
+  names: string[],
+  valueAt: (row: number, column: number) => unknown,
+  shape: (rows: unknown[][]) => unknown,
+): Input {
   const table = tableOfValues(rows, names, valueAt);
   const originals: Map<string, unknown>[] = [];
   const typed = (value: Value, column: number) => {
     if (typeof value === "number") return value;
-    originals[column] ??= new Map(Array.from({ length: rows }, (_, row) => [table.text(row, column), valueAt(row, column)]));
+    originals[column] ??= new Map(
+      Array.from({ length: rows }, (_, row) => [table.text(row, column), valueAt(row, column)]),
+    );
     return originals[column].get(value) ?? value;
   };
   const original = (row: number, column: number) => (row < 0 ? null : valueAt(row, column));
-  return { table, rebuild: (changes) => shape(rowOrder(rows, changes.added).map((row) => outputRow(table, changes, row, original, typed))) };
+  return {
+    table,
+    rebuild: (changes) =>
+      shape(rowOrder(rows, changes.added).map((row) => outputRow(table, changes, row, original, typed))),
+  };
 }
 
 export function fromData(data: Data): Input {
-  if (typeof data !== "object" || data === null) throw new InputError("the data must be a matrix, an array of rows, or an object of columns");
+  if (typeof data !== "object" || data === null)
+    throw new InputError("the data must be a matrix, an array of rows, or an object of columns");
   if (!Array.isArray(data)) {
     if (typeof (data as NumericMatrix).rows === "number") return fromMatrix(data as NumericMatrix);
     const entries = Object.entries(data as Columns);
     const rows = entries[0]?.[1]?.length ?? 0;
     const odd = entries.find(([, column]) => typeof column !== "object" || column?.length !== rows);
     if (odd) throw new InputError(`column "${odd[0]}" is not an array of ${rows} values, as the first is`);
-    const shape = (out: unknown[][]) => Object.fromEntries(entries.map(([name], j) => [name, out.map((row) => row[j])]));
-    return fromValues(rows, entries.map(([name]) => name), (row, column) => entries[column][1][row], shape);
+    const shape = (out: unknown[][]) =>
+      Object.fromEntries(entries.map(([name], j) => [name, out.map((row) => row[j])]));
+    return fromValues(
+      rows,
+      entries.map(([name]) => name),
+      (row, column) => entries[column][1][row],
+      shape,
+    );
   }
   const stray = data.findIndex((row) => typeof row !== "object" || row === null);
   if (stray >= 0) throw new InputError(`row ${stray + 1} is neither an array nor an object`);
   if (data.length > 0 && (Array.isArray(data[0]) || ArrayBuffer.isView(data[0]))) {
     const rows = data as unknown[][];
     const ragged = rows.findIndex((row) => row.length !== rows[0].length);
-    if (ragged >= 0) throw new InputError(`row ${ragged + 1} has ${rows[ragged].length} values, and row 1 has ${rows[0].length}`);
-    const input = fromValues(rows.length, numberedNames(rows[0].length), (row, column) => rows[row][column], (out) => out);
+    if (ragged >= 0)
+      throw new InputError(`row ${ragged + 1} has ${rows[ragged].length} values, and row 1 has ${rows[0].length}`);
+    const input = fromValues(
+      rows.length,
+      numberedNames(rows[0].length),
+      (row, column) => rows[row][column],
+      (out) => out,
+    );
     if (input.table.wordRows.length === 0) input.table.hints.data = input.table.names.map((_, j) => j);
     return input;
   }
   const records = data as Record<string, unknown>[];
   const names = [...new Set(records.flatMap((record) => Object.keys(record)))];
-  const valueAt = (row: number, column: number) => (Object.hasOwn(records[row], names[column]) ? records[row][names[column]] : undefined);
-  return fromValues(records.length, names, valueAt, (out) => out.map((row) => Object.fromEntries(names.map((name, j) => [name, row[j]]))));
+  const valueAt = (row: number, column: number) =>
+    Object.hasOwn(records[row], names[column]) ? records[row][names[column]] : undefined;
+  return fromValues(records.length, names, valueAt, (out) =>
+    out.map((row) => Object.fromEntries(names.map((name, j) => [name, row[j]]))),
+  );
 }

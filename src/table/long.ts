@@ -33,21 +33,38 @@ function orderTimes(keys: string[], places: Map<string, number[]>): string[] {
   });
   const usable = !numbers.some(Number.isNaN) && new Set(numbers).size === keys.length;
   const ranks = usable ? numbers : keys.map((key) => mean(places.get(key)!));
-  return range(keys.length).sort((a, b) => ranks[a] - ranks[b]).map((i) => keys[i]);
+  return range(keys.length)
+    .sort((a, b) => ranks[a] - ranks[b])
+    .map((i) => keys[i]);
 }
 
-function demandGrid(cells: Cells, timeColumn: number, subjects: number, keys: string[], rowsAt: Map<string, number[]>): void {
+function demandGrid(
+  cells: Cells,
+  timeColumn: number,
+  subjects: number,
+  keys: string[],
+  rowsAt: Map<string, number[]>,
+): void {
   const { table } = cells;
   const counts = keys.map((key) => rowsAt.get(key)!.length);
   const advice = "Round the times to planned visits, or give a column of visit numbers as --time";
   const lone = counts.filter((count) => count === 1).length;
-  if (keys.length > MOST_VISITS || (subjects > 1 && (subjects * keys.length > 5 * table.rows || (subjects > 2 && lone > keys.length / 2)))) {
-    throw new InputError(`the times in "${table.names[timeColumn]}" share no grid: ${subjects} subjects have ${keys.length} different ones. ${advice}`);
+  if (
+    keys.length > MOST_VISITS ||
+    (subjects > 1 && (subjects * keys.length > 5 * table.rows || (subjects > 2 && lone > keys.length / 2)))
+  ) {
+    throw new InputError(
+      `the times in "${table.names[timeColumn]}" share no grid: ${subjects} subjects have ${keys.length} different ones. ${advice}`,
+    );
   }
-  const stray = counts.findIndex((count, t) => count <= Math.max(1, subjects / 50) && counts.slice(t).some((later) => later >= 10 * count));
+  const stray = counts.findIndex(
+    (count, t) => count <= Math.max(1, subjects / 50) && counts.slice(t).some((later) => later >= 10 * count),
+  );
   if (stray < 0) return;
   const [row] = rowsAt.get(keys[stray])!;
-  throw new InputError(`${table.place(row, timeColumn)}: the time ${table.text(row, timeColumn)} is off the grid that the other subjects share. ${advice}`);
+  throw new InputError(
+    `${table.place(row, timeColumn)}: the time ${table.text(row, timeColumn)} is off the grid that the other subjects share. ${advice}`,
+  );
 }
 
 export function findVisits(cells: Cells, settings: Settings): Visits {
@@ -56,12 +73,14 @@ export function findVisits(cells: Cells, settings: Settings): Visits {
   const timeColumn = selectColumn(table.names, settings.time!, "--time");
   const subjects = new Map<string, Map<string, number>>();
   const [rowsAt, places] = [new Map<string, number[]>(), new Map<string, number[]>()];
-  const note = (map: Map<string, number[]>, key: string, value: number) => (map.get(key) ?? map.set(key, []).get(key)!).push(value);
+  const note = (map: Map<string, number[]>, key: string, value: number) =>
+    (map.get(key) ?? map.set(key, []).get(key)!).push(value);
   for (let row = 0; row < table.rows; row++) {
     const ids = subjectColumns.map((column) => table.text(row, column).trim());
     const time = cells.key(row, timeColumn);
     const blank = time === undefined ? timeColumn : subjectColumns[ids.indexOf("")];
-    if (blank !== undefined) throw new InputError(`${table.place(row, blank)} is empty, and every row needs its subject and time`);
+    if (blank !== undefined)
+      throw new InputError(`${table.place(row, blank)} is empty, and every row needs its subject and time`);
     // Ids such as 1.1 and 1.10 differ, so only words are folded.
     const subject = JSON.stringify(ids.map((id) => (/^[\d.]+$/.test(id) ? id : levelKey(id))));
     const visits = subjects.get(subject) ?? subjects.set(subject, new Map()).get(subject)!;
@@ -86,7 +105,13 @@ export function findVisits(cells: Cells, settings: Settings): Visits {
     // A missed visit follows the one before it: nobody writes rows after a death.
     return Array.from(rows, (row) => (last = row < 0 ? last : marked(row)));
   });
-  return { times: keys.map((key) => table.text(rowsAt.get(key)![0], timeColumn).trim()), grid, closed, subjectColumns, timeColumn };
+  return {
+    times: keys.map((key) => table.text(rowsAt.get(key)![0], timeColumn).trim()),
+    grid,
+    closed,
+    subjectColumns,
+    timeColumn,
+  };
 }
 
 /** For each group of rows, one that has a value in the column, or -1; undefined if any group holds two values. */
@@ -111,15 +136,21 @@ export function pivot(cells: Cells, long: Frame, visits: Visits): Pivot {
   const { times, grid, closed } = visits;
   const bySubject = grid.map((rows) => Array.from(rows).filter((row) => row >= 0));
   const byTime = times.map((_, t) => grid.map((rows) => rows[t]).filter((row) => row >= 0));
-  const ofSubject = table.names.map((_, column) => (visits.subjectColumns.includes(column) ? bySubject.map(([row]) => row) : constantWithin(cells, column, bySubject)));
+  const ofSubject = table.names.map((_, column) =>
+    visits.subjectColumns.includes(column) ? bySubject.map(([row]) => row) : constantWithin(cells, column, bySubject),
+  );
   const ofTime = table.names.map((_, column) => constantWithin(cells, column, byTime));
   ofTime[visits.timeColumn] = byTime.map(([row]) => row);
   ofSubject[visits.timeColumn] = undefined;
 
   // Time by time, so that the indicators of one column stay together.
-  const features: Feature[] = long.features.filter(({ column }) => ofSubject[column]).map((feature) => ({ ...feature, previous: -1 }));
+  const features: Feature[] = long.features
+    .filter(({ column }) => ofSubject[column])
+    .map((feature) => ({ ...feature, previous: -1 }));
   let baselines = 0;
-  const featuresAt = long.features.map(({ column }) => (ofSubject[column] ? Array<number>(times.length).fill(baselines++) : []));
+  const featuresAt = long.features.map(({ column }) =>
+    ofSubject[column] ? Array<number>(times.length).fill(baselines++) : [],
+  );
   times.forEach((time, t) =>
     long.features.forEach((feature, j) => {
       if (ofSubject[feature.column]) return;
@@ -150,7 +181,10 @@ export function pivot(cells: Cells, long: Frame, visits: Visits): Pivot {
   missed.sort((a, b) => a.before - b.before || isLeading(a) - isLeading(b));
   const added = missed.map(({ subject, t, before }) => {
     cellsOf.push([subject, t]);
-    return { before, copies: Int32Array.from(table.names, (_, column) => ofSubject[column]?.[subject] ?? ofTime[column]?.[t] ?? -1) };
+    return {
+      before,
+      copies: Int32Array.from(table.names, (_, column) => ofSubject[column]?.[subject] ?? ofTime[column]?.[t] ?? -1),
+    };
   });
 
   const unpivot = (filled: Filled) => {
@@ -159,7 +193,8 @@ export function pivot(cells: Cells, long: Frame, visits: Visits): Pivot {
     const [starts, columns, sources] = [[0], [], []] as number[][];
     cellsOf.forEach(([subject, t], row) => {
       long.features.forEach(({ column }, j) => {
-        if (row < table.rows ? !Number.isNaN(valueAt(long, row, j)) : added[row - table.rows].copies[column] >= 0) return;
+        if (row < table.rows ? !Number.isNaN(valueAt(long, row, j)) : added[row - table.rows].copies[column] >= 0)
+          return;
         columns.push(j);
         sources.push(closed[subject][t] && !ofSubject[column] ? -1 : subject * wide.pitch + featuresAt[j][t]);
       });

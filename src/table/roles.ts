@@ -16,7 +16,10 @@ const POSITION_NAME = /^(chr|chrom|chromosome|start|end|pos|position|strand)$/i;
 const DATE_NAME = /(^|[\W_])(date|dob|datetime|timestamp)([\W_]|$)/i;
 const MEASURE_NAME = /^(.|age|time|days?|weeks?|months?|years?|dose|visit|weight|height|score|count)$/i;
 const MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?";
-const DATE = new RegExp(`^(\\d{1,4}[-/. ]+(\\d{1,2}|${MONTH})[-/., ]+\\d{1,4}|${MONTH} \\d{1,2}\\w*,? \\d{2,4}|\\d{4}-\\d\\d$|\\d{1,2}:\\d\\d)`, "i");
+const DATE = new RegExp(
+  `^(\\d{1,4}[-/. ]+(\\d{1,2}|${MONTH})[-/., ]+\\d{1,4}|${MONTH} \\d{1,2}\\w*,? \\d{2,4}|\\d{4}-\\d\\d$|\\d{1,2}:\\d\\d)`,
+  "i",
+);
 const DRESSED_NUMBER = /^[-+(]?[$€£¥]\s*[-\d.,]+\)?$|^[-+]?[\d.,\s]+[%$€£¥]$|^[-+]?\d+[.,][\d.,]+$/;
 
 const stem = (name: string) => name.replace(/[\d\W_]+/g, "").toLowerCase();
@@ -27,8 +30,13 @@ function looksLikeNumberedRows({ table, numbers }: Cells): boolean {
   const values = thin(rows, LOOKED_AT).map((row) => numbers[row * names.length]);
   if (rows < 8 || !values.every(Number.isInteger) || new Set(values).size < values.length) return false;
   if (MEASURE_NAME.test(names[0]) || names.length < 3 || stem(names[0]) === stem(names[1])) return false;
-  const beside = thin(rows, 20).flatMap((row) => Array.from(numbers.subarray(row * names.length + 1, (row + 1) * names.length)));
-  return values.every((value, i) => i === 0 || value > values[i - 1]) || beside.filter(Number.isInteger).length < beside.length / 4;
+  const beside = thin(rows, 20).flatMap((row) =>
+    Array.from(numbers.subarray(row * names.length + 1, (row + 1) * names.length)),
+  );
+  return (
+    values.every((value, i) => i === 0 || value > values[i - 1]) ||
+    beside.filter(Number.isInteger).length < beside.length / 4
+  );
 }
 
 function guessRole(cells: Cells, column: number, asked: boolean): Role {
@@ -42,9 +50,14 @@ function guessRole(cells: Cells, column: number, asked: boolean): Role {
     // "X" and "sample" can name a measurement too; "id" cannot.
     const idName = ID_NAME.test(name) || /[a-z]I[Dd]$/.test(name);
     const plainly = /(^|[\W_])ids?$/i.test(name) || (name === "" && column === 0);
-    if (idName && (plainly || (wordRows.length > 0 ? name !== "x" : whole() && complete() && name !== "x"))) return name === "" && column > 0 ? "annotation" : "id";
+    if (idName && (plainly || (wordRows.length > 0 ? name !== "x" : whole() && complete() && name !== "x")))
+      return name === "" && column > 0 ? "annotation" : "id";
     if (name === "" && someRows.every((row) => table.text(row, column) === "")) return "annotation";
-    if (DATE_NAME.test(name) || (POSITION_NAME.test(name) && table.names.some((other) => /^chr(om(osome)?)?$/i.test(other)))) return "annotation";
+    if (
+      DATE_NAME.test(name) ||
+      (POSITION_NAME.test(name) && table.names.some((other) => /^chr(om(osome)?)?$/i.test(other)))
+    )
+      return "annotation";
     if (column === 0 && wordRows.length === 0 && looksLikeNumberedRows(cells)) return "id";
   }
   if (wordRows.length === 0) return "number";
@@ -57,7 +70,10 @@ function guessRole(cells: Cells, column: number, asked: boolean): Role {
   const distinctNumbers = new Set(numbers).size;
   const unique = distinct === sample.length;
   if (column === 0 && unique && !asked && numbers.every(Number.isInteger) && wordRows.length > 1) return "id";
-  const mostlyNumbers = numbers.length > keys.length / 2 || (numbers.length === keys.length / 2 && !unique) || distinctNumbers > 3 * (distinct - distinctNumbers);
+  const mostlyNumbers =
+    numbers.length > keys.length / 2 ||
+    (numbers.length === keys.length / 2 && !unique) ||
+    distinctNumbers > 3 * (distinct - distinctNumbers);
   if (mostlyNumbers || words.every(spellsInfinity)) return "number";
   if (words.every((word) => DRESSED_NUMBER.test(word)) && keys.length < sample.length) return "number";
   if (words.filter((word) => DATE.test(word)).length > words.length / 2) return "annotation";
@@ -90,7 +106,8 @@ export function assignRoles(cells: Cells, settings: Settings): Role[] {
   const [ids, annotation] = [new Set(hints.ids), new Set(hints.annotation)];
   const roles = names.map((_, column): Role => {
     if (reserved.has(column)) return reserved.get(column)!;
-    if (data ? !data.has(column) : ids.has(column) || annotation.has(column)) return ids.has(column) ? "id" : "annotation";
+    if (data ? !data.has(column) : ids.has(column) || annotation.has(column))
+      return ids.has(column) ? "id" : "annotation";
     if (hints.levels?.has(column)) return "category";
     return data && !asked ? "number" : guessRole(cells, column, Boolean(asked));
   });
@@ -105,7 +122,9 @@ export function assignRoles(cells: Cells, settings: Settings): Role[] {
   }
   roles.forEach((role, column) => role === "number" && cells.demandNumbers(column));
   if (count("number") + count("category") === 0) {
-    throw new InputError(`no column holds data: all of ${listSome(names)} look like ids or text. Name the data with --columns`);
+    throw new InputError(
+      `no column holds data: all of ${listSome(names)} look like ids or text. Name the data with --columns`,
+    );
   }
   return roles;
 }

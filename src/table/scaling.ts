@@ -25,7 +25,8 @@ export type Shifts = (number | null)[];
 /** Fills may pass the known values by this share of their range. */
 const MARGIN = 0.5;
 
-export const modelledIn = (scales: Scale[]): number[] => range(scales.length).filter((j) => scales[j].kind === "modelled");
+export const modelledIn = (scales: Scale[]): number[] =>
+  range(scales.length).filter((j) => scales[j].kind === "modelled");
 
 export function restore({ shift, centre, spread, low, high }: Scale, z: number): number {
   const value = centre + spread * z;
@@ -56,22 +57,50 @@ export function summariseShifted(frame: Frame, rows: ArrayLike<number>, raw: Sum
 export function chooseScales(raw: Summary[], shifted: Summary[], shifts: Shifts, common: boolean): Scale[] {
   const varying = shifted.filter(({ least, most }) => most > least);
   const centre = mean(varying.map((each) => each.mean));
-  const spread = Math.hypot(distance(varying.map((each) => each.mean), centre), distance(varying.map((each) => each.deviation), 0));
+  const spread = Math.hypot(
+    distance(
+      varying.map((each) => each.mean),
+      centre,
+    ),
+    distance(
+      varying.map((each) => each.deviation),
+      0,
+    ),
+  );
   return raw.map(({ count, least, most }, j): Scale => {
     const own = shifted[j];
     if (count === 0) return { kind: "empty", shift: null, centre: 0, spread: 0, low: 0, high: 0 };
-    if (!(own.most > own.least)) return { kind: "constant", shift: null, centre: least, spread: 0, low: least, high: most };
+    if (!(own.most > own.least))
+      return { kind: "constant", shift: null, centre: least, spread: 0, low: least, high: most };
     const shift = shifts[j];
     const margin = MARGIN * (own.most - own.least);
-    const [low, high] = [own.least - margin, own.most + margin].map((end) => (shift === null ? end : Math.max(0, Math.min(Math.exp(end), 1e300) - shift)));
-    return { kind: "modelled", shift, centre: common ? centre : own.mean, spread: common ? spread : own.deviation, low, high };
+    const [low, high] = [own.least - margin, own.most + margin].map((end) =>
+      shift === null ? end : Math.max(0, Math.min(Math.exp(end), 1e300) - shift),
+    );
+    return {
+      kind: "modelled",
+      shift,
+      centre: common ? centre : own.mean,
+      spread: common ? spread : own.deviation,
+      low,
+      high,
+    };
   });
 }
 
 /** Positive stays positive, and 0 to 1 stays there. Features in one unit must all agree on that. */
 export function keepNatural(scales: Scale[], raw: Summary[], oneUnit: boolean): void {
   const known = raw.filter(({ count }) => count > 0);
-  const all = { least: quantile(known.map(({ least }) => least), 0), most: quantile(known.map(({ most }) => most), 1) };
+  const all = {
+    least: quantile(
+      known.map(({ least }) => least),
+      0,
+    ),
+    most: quantile(
+      known.map(({ most }) => most),
+      1,
+    ),
+  };
   scales.forEach((scale, j) => {
     const { least, most } = oneUnit ? all : raw[j];
     if (scale.kind !== "modelled" || least < 0) return;
@@ -87,8 +116,11 @@ export function parseBounds({ bounds = [] }: Settings, { features }: Frame, name
   const items = bounds.length === 2 && !bounds.join().includes(":") ? [bounds.join(":")] : bounds;
   for (const item of items) {
     const [, which, ...ends] = /^(?:(.+)=)?([^:=]*):([^:=]*)$/.exec(item) ?? [];
-    const [low, high] = ends.map((end, i) => (/^\s*([-+]?inf(inity)?)?$/i.test(end) ? (i ? Infinity : -Infinity) : parseNumber(end)));
-    if (!(low <= high)) throw new InputError(`--bounds takes LOW:HIGH or COLUMN=LOW:HIGH, with LOW at most HIGH, not "${item}"`);
+    const [low, high] = ends.map((end, i) =>
+      /^\s*([-+]?inf(inity)?)?$/i.test(end) ? (i ? Infinity : -Infinity) : parseNumber(end),
+    );
+    if (!(low <= high))
+      throw new InputError(`--bounds takes LOW:HIGH or COLUMN=LOW:HIGH, with LOW at most HIGH, not "${item}"`);
     const columns = which === undefined ? undefined : new Set(selectColumns(names, [which], "--bounds"));
     features.forEach(({ column, indicator }, j) => {
       if (!indicator && (columns?.has(column) ?? true)) limits[j] = [low, high];
@@ -116,7 +148,8 @@ export function standardise(frame: Frame, scales: Scale[], rows: ArrayLike<numbe
   if (!guarded && shifts.every((shift) => shift === null)) {
     return buildMatrix(rows.length, modelled.length, (i, values, start) => {
       const from = rows[i] * pitch;
-      for (let j = 0; j < offsets.length; j++) values[start + j] = (source[from + offsets[j]] - centres[j]) * inverses[j];
+      for (let j = 0; j < offsets.length; j++)
+        values[start + j] = (source[from + offsets[j]] - centres[j]) * inverses[j];
     });
   }
   return buildMatrix(rows.length, modelled.length, (i, values, start) => {
@@ -124,7 +157,8 @@ export function standardise(frame: Frame, scales: Scale[], rows: ArrayLike<numbe
       const value = source[rows[i] * pitch + offsets[j]];
       const shift = shifts[j];
       // A value with no logarithm counts as a very low one.
-      const logged = shift === null ? value : value + shift <= 0 ? centres[j] - 6 / inverses[j] : Math.log(value + shift);
+      const logged =
+        shift === null ? value : value + shift <= 0 ? centres[j] - 6 / inverses[j] : Math.log(value + shift);
       values[start + j] = clamp((logged - centres[j]) * inverses[j], -1e4, 1e4);
     }
   });

@@ -16,9 +16,12 @@ function matching(names: string[], item: string): number[] {
   const ends = numbers
     ? [Number(numbers[1]) - 1, numbers[2] ? Number(numbers[3] || names.length) - 1 : Number(numbers[1]) - 1]
     : item.split(":").map((end) => named(names, end)[0]);
-  if (ends.length === 2 && ends[0] >= 0 && ends[1] < names.length) return range(names.length).slice(ends[0], ends[1] + 1);
+  if (ends.length === 2 && ends[0] >= 0 && ends[1] < names.length)
+    return range(names.length).slice(ends[0], ends[1] + 1);
   const literal = item.split(/\*+/).map((part) => part.replace(/[.+?^${}()|[\]\\]/g, "\\$&"));
-  const pattern = /^\/.+\/$/.test(item) ? compilePattern(item.slice(1, -1)) : new RegExp(`^${literal.join(".*")}$`, "is");
+  const pattern = /^\/.+\/$/.test(item)
+    ? compilePattern(item.slice(1, -1))
+    : new RegExp(`^${literal.join(".*")}$`, "is");
   return range(names.length).filter((j) => pattern.test(names[j]));
 }
 
@@ -34,7 +37,8 @@ export function compilePattern(source: string): RegExp {
 export function selectColumns(names: string[], items: string[], flag: string): number[] {
   const found = items.flatMap((item) => {
     const columns = matching(names, item);
-    if (columns.length === 0) throw new InputError(`${flag}: no column matches "${item}"; the columns are ${listSome(names, 12)}`);
+    if (columns.length === 0)
+      throw new InputError(`${flag}: no column matches "${item}"; the columns are ${listSome(names, 12)}`);
     return columns;
   });
   return [...new Set(found)];

@@ -20,7 +20,8 @@ export function summarise(frame: Frame, rows?: ArrayLike<number>): { summaries: 
   const height = rows?.length ?? frame.rows;
   // Sums are taken about a first value, which keeps the digits of a column far from 0.
   const origins = new Float64Array(width).map((_, j) => {
-    for (let i = 0; i < height; i++) if (!Number.isNaN(valueAt(frame, rows?.[i] ?? i, j))) return valueAt(frame, rows?.[i] ?? i, j);
+    for (let i = 0; i < height; i++)
+      if (!Number.isNaN(valueAt(frame, rows?.[i] ?? i, j))) return valueAt(frame, rows?.[i] ?? i, j);
     return NaN;
   });
   const totals = new Float64Array(6 * width);
@@ -40,7 +41,12 @@ export function summarise(frame: Frame, rows?: ArrayLike<number>): { summaries: 
 }
 
 /** totals: count, sum, squares, least, most and origin for each feature. */
-function addRow(values: Float32Array | Float64Array, start: number, offsets: Uint32Array, totals: Float64Array): number {
+function addRow(
+  values: Float32Array | Float64Array,
+  start: number,
+  offsets: Uint32Array,
+  totals: Float64Array,
+): number {
   let known = 0;
   for (let j = 0, at = 0; j < offsets.length; j++, at += 6) {
     const value = values[start + offsets[j]];
@@ -61,5 +67,7 @@ function refuseHuge(frame: Frame, feature: number): never {
   while (!(Math.abs(valueAt(frame, row, feature)) > LARGEST)) row++;
   const value = valueAt(frame, row, feature);
   if (!Number.isFinite(value)) throw infinityError(frame.place(row, feature), value > 0 ? "Inf" : "-Inf");
-  throw new InputError(`${frame.place(row, feature)} is ${value}, past the limit of 1e150. If it marks a gap, name it with --missing`);
+  throw new InputError(
+    `${frame.place(row, feature)} is ${value}, past the limit of 1e150. If it marks a gap, name it with --missing`,
+  );
 }

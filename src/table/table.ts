@@ -37,28 +37,53 @@ export const MOST_CELLS = 4e8;
 export const MOST_COLUMNS = 1e6;
 
 export function limitSize(rows: number, columns: number): void {
-  if (columns > MOST_COLUMNS) throw new InputError(`${columns} columns are past the limit of 1,000,000: put the long axis in the rows`);
-  if (rows * columns > MOST_CELLS) throw new InputError(`${rows} x ${columns} cells are past the limit of 400 million in memory`);
+  if (columns > MOST_COLUMNS)
+    throw new InputError(`${columns} columns are past the limit of 1,000,000: put the long axis in the rows`);
+  if (rows * columns > MOST_CELLS)
+    throw new InputError(`${rows} x ${columns} cells are past the limit of 400 million in memory`);
 }
 
-export const plainPlace = (names: string[], firstRow = 0) => (row: number, column: number) =>
-  `row ${firstRow + row + 1}, column "${names[column]}"`;
+export const plainPlace =
+  (names: string[], firstRow = 0) =>
+  (row: number, column: number) =>
+    `row ${firstRow + row + 1}, column "${names[column]}"`;
 
 export const numberedNames = (count: number): string[] => Array.from({ length: count }, (_, j) => `V${j + 1}`);
 
-export function tableOfNumbers(rows: number, names: string[], numbers: Float32Array | Float64Array, firstRow = 0): Table {
+export function tableOfNumbers(
+  rows: number,
+  names: string[],
+  numbers: Float32Array | Float64Array,
+  firstRow = 0,
+): Table {
   const text = (row: number, column: number) => {
     const value = numbers[row * names.length + column];
     if (Number.isNaN(value)) return "";
     if (!(numbers instanceof Float32Array)) return String(value);
     // The shortest spelling that reads back as the same f32.
-    return String([7, 8, 9].map((digits) => Number(value.toPrecision(digits))).find((short) => Math.fround(short) === value));
+    return String(
+      [7, 8, 9].map((digits) => Number(value.toPrecision(digits))).find((short) => Math.fround(short) === value),
+    );
   };
-  return { rows, names, numbers, wordRows: [], text, place: plainPlace(names, firstRow), hints: { data: names.map((_, j) => j) }, notes: [] };
+  return {
+    rows,
+    names,
+    numbers,
+    wordRows: [],
+    text,
+    place: plainPlace(names, firstRow),
+    hints: { data: names.map((_, j) => j) },
+    notes: [],
+  };
 }
 
 /** From values of any type. Text that spells a number is that number, as spreadsheets often store it. */
-export function tableOfValues(rows: number, names: string[], valueAt: (row: number, column: number) => unknown, firstRow = 0): Table {
+export function tableOfValues(
+  rows: number,
+  names: string[],
+  valueAt: (row: number, column: number) => unknown,
+  firstRow = 0,
+): Table {
   limitSize(rows, names.length);
   const numbers = new Float64Array(rows * names.length);
   const wordRows: Table["wordRows"] = [];
@@ -77,7 +102,9 @@ export function tableOfValues(rows: number, names: string[], valueAt: (row: numb
 function spell(value: unknown): string {
   if (value === null || value === undefined || Number.isNaN(value)) return "";
   if (value instanceof Date) return value.toJSON() ?? "";
-  return typeof value === "object" ? JSON.stringify(value, (_, part) => (typeof part === "bigint" ? String(part) : part)) : String(value);
+  return typeof value === "object"
+    ? JSON.stringify(value, (_, part) => (typeof part === "bigint" ? String(part) : part))
+    : String(value);
 }
 
 const NUMBER = /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i;
@@ -89,7 +116,8 @@ const GROUPED = {
 /** NaN unless the text is a number, as a program or a spreadsheet in any locale writes one. */
 export function parseNumber(text: string, decimalComma = false): number {
   let plain = text.trim().replace("\u2212", "-");
-  if (GROUPED[decimalComma ? "comma" : "point"].test(plain)) plain = plain.replace(decimalComma ? /[^-+\d,]/g : /[^-+\d.]/g, "");
+  if (GROUPED[decimalComma ? "comma" : "point"].test(plain))
+    plain = plain.replace(decimalComma ? /[^-+\d,]/g : /[^-+\d.]/g, "");
   else if (decimalComma && plain.includes(".")) return NaN;
   if (decimalComma) plain = plain.replace(",", ".");
   return NUMBER.test(plain) ? Number(plain) : NaN;
@@ -101,6 +129,9 @@ export const spellsInfinity = (text: string): boolean => /^[-+]?(inf|infinity|âˆ
 
 /** "a, b and 5 more", for messages. */
 export function listSome(names: string[], most = 5): string {
-  const shown = names.slice(0, most).map((name) => name || "(unnamed)").join(", ");
+  const shown = names
+    .slice(0, most)
+    .map((name) => name || "(unnamed)")
+    .join(", ");
   return names.length > most ? `${shown} and ${names.length - most} more` : shown;
 }

@@ -97,7 +97,7 @@ export class WasmBackend extends Backend<WasmStep> {
     this.busy = true;
     for (const step of steps) {
       tasks = step.start() ?? 0;
-      for (let done = tasks === 0; !done; ) {
+      for (let done = tasks === 0; !done;) {
         done = this.engine.work(tasks);
         if (performance.now() - this.yielded < YIELD_MILLISECONDS) continue;
         await platform.breathe();

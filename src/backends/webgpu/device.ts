@@ -51,5 +51,8 @@ export async function leaseDevice(adapter: GPUAdapter): Promise<Lease> {
     forget();
     device.destroy();
   };
-  return { device, giveBack: () => void (--entry.users === 0 && (entry.timer = platform.later(expire, IDLE_MILLISECONDS))) };
+  return {
+    device,
+    giveBack: () => void (--entry.users === 0 && (entry.timer = platform.later(expire, IDLE_MILLISECONDS))),
+  };
 }

@@ -73,7 +73,8 @@ export class GpuBackend extends Backend<GpuStep> {
     if (data.length === 0) return;
     this.usage.bytesUp += data.byteLength;
     const { handle } = buffer as GpuBuffer;
-    const write = () => this.device.queue.writeBuffer(handle, 4 * offset, data.buffer, data.byteOffset, data.byteLength);
+    const write = () =>
+      this.device.queue.writeBuffer(handle, 4 * offset, data.buffer, data.byteOffset, data.byteLength);
     this.enqueue({ name: "transfer", flops: 0, write });
   }
 
@@ -90,7 +91,8 @@ export class GpuBackend extends Backend<GpuStep> {
   protected launch<K extends KernelName>(name: K, args: Arguments<K>, flops: number): GpuStep {
     const groups = (workgroups[name as ShaderName] as (sizes: unknown) => number)(args);
     const dispatch = { shader: name, ...ordered(name, args), groups };
-    const dispatches = name === "condition" ? this.conditioning(dispatch, args as unknown as Sizes<"condition">) : [dispatch];
+    const dispatches =
+      name === "condition" ? this.conditioning(dispatch, args as unknown as Sizes<"condition">) : [dispatch];
     return { name, flops, dispatches: groups > 0 ? dispatches : [] };
   }
 
@@ -156,7 +158,10 @@ export class GpuBackend extends Backend<GpuStep> {
   private create(length: number): GpuBuffer {
     if (length > this.maxLength) throw new GpuError(`a buffer of ${4 * length} bytes is past this adapter's limit`);
     const size = 16 * Math.max(1, Math.ceil(length / 4));
-    return { length, handle: this.guard(() => this.device.createBuffer({ size, usage: STORAGE | COPY_SRC | COPY_DST })) };
+    return {
+      length,
+      handle: this.guard(() => this.device.createBuffer({ size, usage: STORAGE | COPY_SRC | COPY_DST })),
+    };
   }
 
   private keep(key: string, length: number): GpuBuffer {
@@ -183,7 +188,9 @@ export class GpuBackend extends Backend<GpuStep> {
         new Float32Array(sizes, offset + 4 * integers.length).set(reals);
         const resources = [
           { buffer: uniforms, offset, size: UNIFORM_BYTES },
-          ...buffers.map((buffer, slot) => ({ buffer: ((buffer ?? this.keep(`unused ${slot}`, 4)) as GpuBuffer).handle })),
+          ...buffers.map((buffer, slot) => ({
+            buffer: ((buffer ?? this.keep(`unused ${slot}`, 4)) as GpuBuffer).handle,
+          })),
         ];
         const pipeline = this.pipeline(shader);
         const entries = resources.map((resource, binding) => ({ binding, resource }));

@@ -9,7 +9,7 @@ import { headRecords, type Layout, plainLayout } from "./layout.ts";
 type Dialect = (bytes: Uint8Array, from: number, firstLine: string, options: ReadOptions) => Layout | undefined;
 
 function* linesFrom(bytes: Uint8Array, from: number): Iterable<{ text: string; next: number }> {
-  for (let at = from; at < bytes.length; ) {
+  for (let at = from; at < bytes.length;) {
     const end = lineEnd(bytes, at);
     const text = decodeText(bytes, at, end);
     yield { text, next: (at = nextLine(bytes, end)) };
@@ -25,17 +25,31 @@ const gct: Dialect = (bytes, from, firstLine, options) => {
   const [sizes, header] = headRecords(bytes, nextLine(bytes, lineEnd(bytes, from)), { delimiter: TAB }, 2);
   const [rows, columns, idColumns = 0, idRows = 0] = sizes?.fields.join(" ").trim().split(/\s+/).map(Number) ?? [];
   const leading = 1 + (version === "2" ? 1 : idColumns);
-  if (!header || ![rows, columns, idColumns, idRows].every((size) => Number.isInteger(size) && size >= 0)) throw new InputError("line 2 of a GCT file must give its sizes, and line 3 its header");
+  if (!header || ![rows, columns, idColumns, idRows].every((size) => Number.isInteger(size) && size >= 0))
+    throw new InputError("line 2 of a GCT file must give its sizes, and line 3 its header");
   const names = header.fields;
-  if (names.length !== leading + columns) throw new InputError(`line 2 declares ${columns} data columns, and the header has ${names.length - leading}`);
+  if (names.length !== leading + columns)
+    throw new InputError(`line 2 declares ${columns} data columns, and the header has ${names.length - leading}`);
   // Some files declare more annotation rows than they have: the data begin where ids and numbers do.
-  const candidates = idRows > 0 ? headRecords(bytes, header.next, { delimiter: TAB }, idRows + 201).slice(0, idRows) : [];
+  const candidates =
+    idRows > 0 ? headRecords(bytes, header.next, { delimiter: TAB }, idRows + 201).slice(0, idRows) : [];
   const isAnnotation = ({ fields }: (typeof candidates)[number]) =>
-    fields.slice(1, leading).every((field) => spellsGap(field) || field === "-666") || fields.slice(leading).some((field) => !spellsGap(field) && Number.isNaN(parseNumber(field)));
+    fields.slice(1, leading).every((field) => spellsGap(field) || field === "-666") ||
+    fields.slice(leading).some((field) => !spellsGap(field) && Number.isNaN(parseNumber(field)));
   const bodyStart = candidates.findLast(isAnnotation)?.next ?? header.next;
   const { decimalComma } = plainLayout(bytes, header.start, options, TAB);
   const extras = ["the GCT head", ...(bodyStart > header.next ? ["the sample annotations"] : [])];
-  return { ...bare, decimalComma, format: `GCT 1.${version}`, delimiter: TAB, names, bodyStart, hints: { ids: [0], data: columnsFrom(leading, names) }, extras, declaredRows: rows };
+  return {
+    ...bare,
+    decimalComma,
+    format: `GCT 1.${version}`,
+    delimiter: TAB,
+    names,
+    bodyStart,
+    hints: { ids: [0], data: columnsFrom(leading, names) },
+    extras,
+    declaredRows: rows,
+  };
 };
 
 const geo: Dialect = (bytes, from, firstLine, options) => {
@@ -45,7 +59,16 @@ const geo: Dialect = (bytes, from, firstLine, options) => {
     const layout = plainLayout(bytes, next, { ...options, header: "yes" }, TAB);
     const header = splitRecord(bytes, next, layout);
     const hints = { ids: [0], data: columnsFrom(1, header.fields) };
-    return { ...layout, format: "GEO series matrix", names: header.fields, bodyStart: header.next, comment: 33, hints, extras: ["the series' and samples' descriptions"], plain: false };
+    return {
+      ...layout,
+      format: "GEO series matrix",
+      names: header.fields,
+      bodyStart: header.next,
+      comment: 33,
+      hints,
+      extras: ["the series' and samples' descriptions"],
+      plain: false,
+    };
   }
   throw new InputError("this GEO series matrix has no !series_matrix_table_begin line");
 };
@@ -63,13 +86,26 @@ const arff: Dialect = (bytes, from, firstLine) => {
       if (names.length === 0) break;
       const first = headRecords(bytes, next, syntax).find(({ fields }) => !fields[0].startsWith("%"));
       if (first?.fields[0].trim().startsWith("{")) throw new InputError("sparse ARFF is not supported: save it dense");
-      return { ...bare, ...syntax, format: "ARFF", names, bodyStart: next, comment: 37, hints, extras: ["the attribute declarations and comments"] };
+      return {
+        ...bare,
+        ...syntax,
+        format: "ARFF",
+        names,
+        bodyStart: next,
+        comment: 37,
+        hints,
+        extras: ["the attribute declarations and comments"],
+      };
     }
     const [, name, type] = /^\s*@attribute\s+('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s{]+)\s*(.*)$/i.exec(text) ?? [];
     if (name === undefined) continue;
     const column = names.push(unquote(name, syntax)) - 1;
     const levels = /^\{(.*)\}/.exec(type)?.[1];
-    if (levels !== undefined) hints.levels.set(column, splitRecord(encodeText(levels), 0, syntax).fields.map((level) => level.trim()));
+    if (levels !== undefined)
+      hints.levels.set(
+        column,
+        splitRecord(encodeText(levels), 0, syntax).fields.map((level) => level.trim()),
+      );
     if (/^integer/i.test(type)) hints.integers.push(column);
     if (/^(\{|numeric|real|integer)/i.test(type) && !/^id$/i.test(names[column])) hints.data.push(column);
   }
@@ -80,12 +116,23 @@ const arff: Dialect = (bytes, from, firstLine) => {
 /** The rows under the header that `describes` takes for more head. */
 function rowsUnderHeader(bytes: Uint8Array, layout: Layout, describes: RegExp) {
   const rows = [];
-  for (let next = splitRecord(bytes, layout.bodyStart, layout); describes.test(next.fields[0]); next = splitRecord(bytes, next.next, layout)) rows.push(next);
+  for (
+    let next = splitRecord(bytes, layout.bodyStart, layout);
+    describes.test(next.fields[0]);
+    next = splitRecord(bytes, next.next, layout)
+  )
+    rows.push(next);
   return { rows, bodyStart: rows.at(-1)?.next ?? layout.bodyStart };
 }
 
-const DIANN_ANNOTATION = /^(protein\.(group|ids|names)|genes|first\.protein\.description|n\.(proteotypic\.)?sequences|proteotypic|(stripped|modified)\.sequence|precursor\.(charge|id))$/i;
-const MAXQUANT_DATA = [/^LFQ.intensity./i, /^Reporter.intensity.corrected.\d/i, /^Intensity[ .](?![LMH]$)/i, /^iBAQ[ .](?!peptides)/i];
+const DIANN_ANNOTATION =
+  /^(protein\.(group|ids|names)|genes|first\.protein\.description|n\.(proteotypic\.)?sequences|proteotypic|(stripped|modified)\.sequence|precursor\.(charge|id))$/i;
+const MAXQUANT_DATA = [
+  /^LFQ.intensity./i,
+  /^Reporter.intensity.corrected.\d/i,
+  /^Intensity[ .](?![LMH]$)/i,
+  /^iBAQ[ .](?!peptides)/i,
+];
 const MAXQUANT_FLAGS = /^(reverse|(potential.)?contaminant|only.identified.by.site)$/i;
 
 /** What a table's own column names say about it, in text or in a spreadsheet. */
@@ -96,11 +143,18 @@ export function recogniseColumns(names: string[]): Pick<Layout, "hints" | "outOf
   const flags = matching(MAXQUANT_FLAGS);
   if (intensities && (ids.length > 0 || flags.length > 0 || MAXQUANT_DATA[0].test(names[intensities[0]]))) {
     const outOfFit: Layout["outOfFit"] = (table) =>
-      range(table.rows).filter((row) => flags.some((j) => table.text(row, j).trim() === "+") || ids.some((j) => /^(REV|CON)__/.test(table.text(row, j))));
+      range(table.rows).filter(
+        (row) =>
+          flags.some((j) => table.text(row, j).trim() === "+") ||
+          ids.some((j) => /^(REV|CON)__/.test(table.text(row, j))),
+      );
     return { tool: "MaxQuant", hints: { ids, data: intensities, missing: ["0"] }, outOfFit };
   }
   if (/^protein\.group$/i.test(names[0]) && !names.includes("Run")) {
-    return { tool: "DIA-NN", hints: { ids: [0], data: range(names.length).filter((j) => names[j] !== "" && !DIANN_ANNOTATION.test(names[j])) } };
+    return {
+      tool: "DIA-NN",
+      hints: { ids: [0], data: range(names.length).filter((j) => names[j] !== "" && !DIANN_ANNOTATION.test(names[j])) },
+    };
   }
   return { hints: {} };
 }
@@ -112,14 +166,34 @@ function refine(bytes: Uint8Array, layout: Layout): Layout {
   if (types) {
     const data = range(names.length).filter((j) => types[j]?.replace("#!{Type}", "") === "E");
     const { outOfFit } = recogniseColumns(names);
-    return { ...layout, format: "Perseus matrix", bodyStart: perseus.bodyStart, hints: { data }, outOfFit, extras: ["the annotation rows"], plain: false };
+    return {
+      ...layout,
+      format: "Perseus matrix",
+      bodyStart: perseus.bodyStart,
+      hints: { data },
+      outOfFit,
+      extras: ["the annotation rows"],
+      plain: false,
+    };
   }
   const cluster = rowsUnderHeader(bytes, layout, /^(EWEIGHT|EORDER|AID)$/i);
   const weights = names.findLastIndex((name) => /^(GWEIGHT|GORDER)$/i.test(name));
   if (weights >= 0 || cluster.rows.length > 0) {
-    const leading = Math.max(weights, names.findIndex((name) => /^NAME$/i.test(name)), /^GID$/i.test(names[0]) ? 1 : 0) + 1;
+    const leading =
+      Math.max(
+        weights,
+        names.findIndex((name) => /^NAME$/i.test(name)),
+        /^GID$/i.test(names[0]) ? 1 : 0,
+      ) + 1;
     const hints = { ids: [/^GID$/i.test(names[0]) ? 1 : 0], data: columnsFrom(leading, names) };
-    return { ...layout, format: "PCL or CDT", bodyStart: cluster.bodyStart, hints, extras: ["the weight rows"], plain: false };
+    return {
+      ...layout,
+      format: "PCL or CDT",
+      bodyStart: cluster.bodyStart,
+      hints,
+      extras: ["the weight rows"],
+      plain: false,
+    };
   }
   const { tool = layout.format, ...found } = recogniseColumns(names);
   return { ...layout, ...found, format: tool };
@@ -127,7 +201,10 @@ function refine(bytes: Uint8Array, layout: Layout): Layout {
 
 export function findLayout(bytes: Uint8Array, options: ReadOptions): Layout {
   const control = bytes.subarray(0, 1 << 16).findIndex((byte) => byte < 9 || (byte > 13 && byte < 26));
-  if (control >= 0) throw new InputError(`this is a binary file, not a table in a format that is read here (byte ${control + 1} is a control code)`);
+  if (control >= 0)
+    throw new InputError(
+      `this is a binary file, not a table in a format that is read here (byte ${control + 1} is a control code)`,
+    );
   let from = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? 3 : 0;
   while (bytes[from] === 10 || bytes[from] === 13) from++;
   const firstLine = decodeText(bytes, from, Math.min(lineEnd(bytes, from), from + 1e5));

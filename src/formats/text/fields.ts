@@ -10,7 +10,8 @@ export interface Syntax {
 }
 
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
-export const decodeText = (bytes: Uint8Array, from: number, to: number): string => decoder.decode(bytes.subarray(from, to));
+export const decodeText = (bytes: Uint8Array, from: number, to: number): string =>
+  decoder.decode(bytes.subarray(from, to));
 export const encodeText = (text: string): Uint8Array => new TextEncoder().encode(text);
 
 export function skipBlanks(bytes: Uint8Array, from: number, delimiter = 0): number {
@@ -20,7 +21,11 @@ export function skipBlanks(bytes: Uint8Array, from: number, delimiter = 0): numb
 }
 
 const endsField = (bytes: Uint8Array, at: number, delimiter: number) =>
-  at >= bytes.length || bytes[at] === delimiter || bytes[at] === LF || bytes[at] === CR || (delimiter === SPACE && bytes[at] === TAB);
+  at >= bytes.length ||
+  bytes[at] === delimiter ||
+  bytes[at] === LF ||
+  bytes[at] === CR ||
+  (delimiter === SPACE && bytes[at] === TAB);
 
 /** Where the field that starts at `from` ends, or -1 inside a quote that never closes. A quote that closes too early is just text. */
 export function fieldEnd(bytes: Uint8Array, from: number, { delimiter, quote }: Syntax): number {
@@ -50,7 +55,8 @@ export function unquote(raw: string, { quote }: Syntax): string {
 }
 
 /** The start of the next line, from the end of this one. */
-export const nextLine = (bytes: Uint8Array, end: number): number => Math.min(bytes.length, end + (bytes[end] === CR && bytes[end + 1] === LF ? 2 : 1));
+export const nextLine = (bytes: Uint8Array, end: number): number =>
+  Math.min(bytes.length, end + (bytes[end] === CR && bytes[end + 1] === LF ? 2 : 1));
 
 export function lineEnd(bytes: Uint8Array, from: number): number {
   let at = from;

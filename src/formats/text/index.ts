@@ -20,12 +20,20 @@ export interface TextPiece extends Document {
   rowStart(row: number): number;
 }
 
-function readPiece(bytes: Uint8Array, from: number, layout: Layout, final: boolean, linesBefore: number, rowsBefore: number): TextPiece {
+function readPiece(
+  bytes: Uint8Array,
+  from: number,
+  layout: Layout,
+  final: boolean,
+  linesBefore: number,
+  rowsBefore: number,
+): TextPiece {
   const { names, format, extras, decimalComma } = layout;
   const lineAt = (offset: number) => linesBefore + countLines(bytes, 0, offset) + 1;
   const { rows, emptyRows, numbers, starts, wordRows, end } = new Scanner(bytes, from, layout, final, lineAt);
   const spans = new Spans(bytes, starts, layout);
-  const text = (row: number, column: number) => unquote(decodeText(bytes, spans.start(row, column), spans.end(row, column)), layout);
+  const text = (row: number, column: number) =>
+    unquote(decodeText(bytes, spans.start(row, column), spans.end(row, column)), layout);
   const place = (row: number, column: number) => {
     const id = column > 0 && wordRows[0] ? ` "${text(row, 0).slice(0, 30)}"` : "";
     return `line ${lineAt(spans.start(row, 0))} (row ${rowsBefore + row + 1}${id}), column ${column + 1} "${names[column]}"`;
@@ -34,7 +42,17 @@ function readPiece(bytes: Uint8Array, from: number, layout: Layout, final: boole
   if (final && layout.declaredRows !== undefined && layout.declaredRows !== rowsBefore + rows) {
     notes.push(`The file's head declares ${layout.declaredRows} rows, and it has ${rowsBefore + rows}.`);
   }
-  const table: Table = { rows, names, numbers: numbers.subarray(0, rows * names.length), wordRows, text, place, hints: layout.hints, notes, decimalComma };
+  const table: Table = {
+    rows,
+    names,
+    numbers: numbers.subarray(0, rows * names.length),
+    wordRows,
+    text,
+    place,
+    hints: layout.hints,
+    notes,
+    decimalComma,
+  };
   table.hints = { ...layout.hints, outOfFit: layout.outOfFit?.(table) };
   return {
     format,
@@ -68,7 +86,10 @@ export async function* streamText(chunks: Chunks, options: ReadOptions, size: nu
     const all = concatenate(held);
     const bytes = final ? all : all.subarray(0, wholeLines(all));
     let piece: TextPiece | undefined;
-    if (final || (layout ? bytes.length > 0 : countLines(bytes, 0, bytes.length) > 5 || length > MOST_RECORD_BYTES / 2)) {
+    if (
+      final ||
+      (layout ? bytes.length > 0 : countLines(bytes, 0, bytes.length) > 5 || length > MOST_RECORD_BYTES / 2)
+    ) {
       const from = layout ? 0 : (layout = findLayout(bytes.length > 0 ? bytes : all, options)).bodyStart;
       piece = readPiece(bytes, from, layout, final, lines, rows);
       lines += countLines(piece.bytes, 0, piece.bytes.length);
@@ -76,7 +97,8 @@ export async function* streamText(chunks: Chunks, options: ReadOptions, size: nu
     }
     held = [all.subarray(piece?.bytes.length ?? 0)];
     length = held[0].length;
-    if (length > MOST_RECORD_BYTES) throw new InputError(`line ${lines + 1} is past the limit of 64 MB, or opens a quote that never closes`);
+    if (length > MOST_RECORD_BYTES)
+      throw new InputError(`line ${lines + 1} is past the limit of 64 MB, or opens a quote that never closes`);
     wanted = length + Math.max(size, length);
     return piece;
   };

@@ -30,7 +30,10 @@ const HEAD_FIELDS = 200_000;
 /** The first records that are not blank: enough to judge by, however wide or long the file is. */
 export function headRecords(bytes: Uint8Array, from: number, syntax: Syntax, most = HEAD_RECORDS): TextRecord[] {
   const records: TextRecord[] = [];
-  for (let at = from, fields = 0, count = 0, skipped = 0; at < bytes.length && count < most && (fields < HEAD_FIELDS || count < 6 || most > HEAD_RECORDS); ) {
+  for (
+    let at = from, fields = 0, count = 0, skipped = 0;
+    at < bytes.length && count < most && (fields < HEAD_FIELDS || count < 6 || most > HEAD_RECORDS);
+  ) {
     // Long runs of empty lines are passed quickly.
     while (bytes[at] === 10 || bytes[at] === 13) at++;
     const record = splitRecord(bytes, at, syntax, MOST_COLUMNS);
@@ -53,36 +56,62 @@ function findDelimiter(bytes: Uint8Array, from: number): number {
     const rows = all.some(([first]) => !first.startsWith("#")) ? all.filter(([first]) => !first.startsWith("#")) : all;
     const width = usualWidth(rows);
     const first = rows.findIndex(({ length }) => length === width);
-    const fitting = rows.filter(({ length }) => length === width).length + (width > 2 && rows[first - 1]?.length === width - 1 ? 0.99 : 0);
-    const halves = delimiter === 44 && width === 2 && rows[0].length === 1 && rows.slice(1).every((fields) => fields.length === 1 || /^-?\d+,\d+$/.test(fields.join()));
+    const fitting =
+      rows.filter(({ length }) => length === width).length +
+      (width > 2 && rows[first - 1]?.length === width - 1 ? 0.99 : 0);
+    const halves =
+      delimiter === 44 &&
+      width === 2 &&
+      rows[0].length === 1 &&
+      rows.slice(1).every((fields) => fields.length === 1 || /^-?\d+,\d+$/.test(fields.join()));
     const weight = delimiter === SPACE ? 0.5 : delimiter === 124 ? 0.9 : 1;
-    return { delimiter, score: width > 1 && !halves && fitting > rows.length / 4 ? (weight * fitting) / rows.length : 0 };
+    return {
+      delimiter,
+      score: width > 1 && !halves && fitting > rows.length / 4 ? (weight * fitting) / rows.length : 0,
+    };
   });
   const best = scored.sort((a, b) => b.score - a.score)[0];
   // One column has no delimiter; a tab is the least likely to turn up in it.
   return best?.score > 0 ? best.delimiter : 9;
 }
 
-function hasDecimalComma(records: TextRecord[], names: string[], delimiter: number, { decimal = "auto" }: ReadOptions): boolean {
+function hasDecimalComma(
+  records: TextRecord[],
+  names: string[],
+  delimiter: number,
+  { decimal = "auto" }: ReadOptions,
+): boolean {
   if (decimal !== "auto") return decimal === "comma";
   const fields = records.flatMap((record) => record.fields.map((field, column) => ({ text: field.trim(), column })));
   const commas = fields.filter(({ text }) => /^[-+\u2212]?[\d.'\s]*\d,\d+(e[-+]?\d+)?$/i.test(text));
   const points = fields.filter(({ text }) => /^[-+\u2212]?[\d,]*\.\d+(e[-+]?\d+)?$/i.test(text));
   const mayBeThousands = ({ text }: { text: string }) => /^[-+]?[1-9]\d{0,2}[.,]\d{3}$/.test(text);
-  const [surelyCommas, surelyPoints] = [commas, points].map((found) => found.filter((field) => !mayBeThousands(field)).length);
+  const [surelyCommas, surelyPoints] = [commas, points].map(
+    (found) => found.filter((field) => !mayBeThousands(field)).length,
+  );
   if (surelyCommas + surelyPoints > 0) return surelyCommas > surelyPoints;
   if (commas.length === 0 || fields.some(({ text }) => /^[-+]?\d{1,3}(,\d{3}){2,}$/.test(text))) return false;
   // Semicolons are what spreadsheets use where the comma is the decimal mark.
   if (delimiter === 59) return true;
   const [{ text, column }] = commas;
-  throw new InputError(`"${text}" in column "${names[column]}" may have a decimal comma or a thousands separator: say which with --decimal comma or --decimal point`);
+  throw new InputError(
+    `"${text}" in column "${names[column]}" may have a decimal comma or a thousands separator: say which with --decimal comma or --decimal point`,
+  );
 }
 
 /** A table whose header is somewhere after `from`. */
-export function plainLayout(bytes: Uint8Array, from: number, options: ReadOptions, delimiter = findDelimiter(bytes, from)): Layout {
+export function plainLayout(
+  bytes: Uint8Array,
+  from: number,
+  options: ReadOptions,
+  delimiter = findDelimiter(bytes, from),
+): Layout {
   const records = headRecords(bytes, from, { delimiter });
   if (records.length === 0) throw new InputError("the file is empty");
-  const { names, titles, firstData } = findHeader(records.map(({ fields }) => fields), options);
+  const { names, titles, firstData } = findHeader(
+    records.map(({ fields }) => fields),
+    options,
+  );
   const header = bytes.subarray(records[titles].start, records[titles].next);
   return {
     format: { 44: "CSV", 9: "TSV" }[delimiter] ?? "delimited text",

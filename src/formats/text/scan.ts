@@ -1,7 +1,21 @@
 // The body of a delimited file to numbers, in one pass.
 import { InputError } from "../../errors.ts";
 import { limitSize, parseNumber, type Table } from "../../table/table.ts";
-import { countLines, CR, decodeText, fieldEnd, LF, lineEnd, nextLine, QUOTE, skipBlanks, SPACE, splitRecord, TAB, unquote } from "./fields.ts";
+import {
+  countLines,
+  CR,
+  decodeText,
+  fieldEnd,
+  LF,
+  lineEnd,
+  nextLine,
+  QUOTE,
+  skipBlanks,
+  SPACE,
+  splitRecord,
+  TAB,
+  unquote,
+} from "./fields.ts";
 import { isBlank } from "../header.ts";
 import type { Layout } from "./layout.ts";
 
@@ -32,7 +46,7 @@ export class Scanner {
     limitSize(most - 2, this.width);
     this.numbers = new Float64Array(most * this.width);
     this.starts = new Uint32Array(most * (this.width + 1));
-    for (let at = from; at >= 0 && (this.end = at) < bytes.length; ) at = this.record(at);
+    for (let at = from; at >= 0 && (this.end = at) < bytes.length;) at = this.record(at);
   }
 
   /** Returns where the next record starts, or -1 if this one is not all there. */
@@ -47,12 +61,16 @@ export class Scanner {
     if (suspect && (end < 0 || this.numbers.subarray(this.rows * width, (this.rows + 1) * width).every(Number.isNaN))) {
       const { fields, next } = splitRecord(bytes, start, layout, 2 * width + 1e4);
       const comment = bytes[first] === HASH && (end < 0 || isBlank(fields.slice(1)));
-      if (end < 0 || comment || isBlank(fields)) for (const rows of this.wordRows) if (rows?.at(-1) === this.rows) rows.pop();
+      if (end < 0 || comment || isBlank(fields))
+        for (const rows of this.wordRows) if (rows?.at(-1) === this.rows) rows.pop();
       if (comment) return nextLine(bytes, lineEnd(bytes, first));
       if (isBlank(fields)) return (this.emptyRows++, next);
       if (end === -2 && !this.final) return -1;
       if (end === -2) throw new InputError(`line ${this.lineAt(start)}: a quote opens and never closes`);
-      if (end < 0) throw new InputError(`line ${this.lineAt(start)} (row "${fields[0].slice(0, 30)}") has ${fields.length} fields, and the table has ${width} columns`);
+      if (end < 0)
+        throw new InputError(
+          `line ${this.lineAt(start)} (row "${fields[0].slice(0, 30)}") has ${fields.length} fields, and the table has ${width} columns`,
+        );
     }
     this.rows++;
     return nextLine(bytes, end);
@@ -80,18 +98,40 @@ export class Scanner {
       for (; (byte - ZERO) >>> 0 < 10; byte = ++at < size ? bytes[at] : LF) value = value * 10 + (byte - ZERO);
       let digits = at - firstDigit;
       if (byte === point) {
-        for (byte = ++at < size ? bytes[at] : LF; (byte - ZERO) >>> 0 < 10; byte = ++at < size ? bytes[at] : LF, power--) value = value * 10 + (byte - ZERO);
+        for (
+          byte = ++at < size ? bytes[at] : LF;
+          (byte - ZERO) >>> 0 < 10;
+          byte = ++at < size ? bytes[at] : LF, power--
+        )
+          value = value * 10 + (byte - ZERO);
         digits -= power;
       }
-      if ((byte | 32) === 101 && at + 3 < size && (bytes[at + 1] === MINUS || bytes[at + 1] === PLUS) && (bytes[at + 2] - ZERO) >>> 0 < 10 && (bytes[at + 3] - ZERO) >>> 0 < 10) {
+      if (
+        (byte | 32) === 101 &&
+        at + 3 < size &&
+        (bytes[at + 1] === MINUS || bytes[at + 1] === PLUS) &&
+        (bytes[at + 2] - ZERO) >>> 0 < 10 &&
+        (bytes[at + 3] - ZERO) >>> 0 < 10
+      ) {
         power += (44 - bytes[at + 1]) * (10 * (bytes[at + 2] - ZERO) + bytes[at + 3] - ZERO);
         byte = (at += 4) < size ? bytes[at] : LF;
       }
       if (quoted) byte = byte !== QUOTE ? 0 : ++at < size ? bytes[at] : LF;
-      if (digits > 0 && digits < 25 && power > -23 && power < 23 && (byte === delimiter || byte === LF || byte === CR)) {
+      if (
+        digits > 0 &&
+        digits < 25 &&
+        power > -23 &&
+        power < 23 &&
+        (byte === delimiter || byte === LF || byte === CR)
+      ) {
         numbers[base + column] = (power > 0 ? value * POWERS[power] : value / POWERS[-power]) * (1 - 2 * negative);
       } else {
-        const spelledNa = at === start && byte === 78 && at + 2 < size && bytes[at + 1] === 65 && (bytes[at + 2] === delimiter || bytes[at + 2] === LF);
+        const spelledNa =
+          at === start &&
+          byte === 78 &&
+          at + 2 < size &&
+          bytes[at + 1] === 65 &&
+          (bytes[at + 2] === delimiter || bytes[at + 2] === LF);
         numbers[base + column] = NaN;
         if (spelledNa) at += 2;
         else if (at > start || byte !== delimiter) at = this.oddCell(start, column);

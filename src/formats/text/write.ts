@@ -72,9 +72,14 @@ export function quoteField(text: string, delimiter: string, always = false): str
 
 function spell(value: Value, { decimalComma, delimiter, quote, quotesText }: Layout): string {
   const mark = String.fromCharCode(delimiter);
-  if (typeof value === "number") return quoteField(decimalComma ? String(value).replace(".", ",") : String(value), mark);
+  if (typeof value === "number")
+    return quoteField(decimalComma ? String(value).replace(".", ",") : String(value), mark);
   if (quote) return /^[\w.+-]+$/.test(value) ? value : `'${value.replace(/['\\]/g, "\\$&")}'`;
-  return quoteField(value, mark, quotesText && Number.isNaN(parseNumber(value, decimalComma)) && !/^(TRUE|FALSE)$/.test(value));
+  return quoteField(
+    value,
+    mark,
+    quotesText && Number.isNaN(parseNumber(value, decimalComma)) && !/^(TRUE|FALSE)$/.test(value),
+  );
 }
 
 /** Where the cells of a scanned text lie. */
@@ -107,7 +112,9 @@ function levelWriter(table: Table, spans: Spans, layout: Layout) {
     if (typeof value === "number") return encodeText(spell(value, layout));
     const key = `${column} ${value}`;
     if (!known.has(key)) {
-      const row = value.includes("\ufffd") ? table.wordRows[column]?.find((other) => table.text(other, column).trim() === value) : undefined;
+      const row = value.includes("\ufffd")
+        ? table.wordRows[column]?.find((other) => table.text(other, column).trim() === value)
+        : undefined;
       known.set(key, row === undefined ? encodeText(spell(value, layout)) : spans.raw(row, column));
     }
     return known.get(key)!;
@@ -115,7 +122,13 @@ function levelWriter(table: Table, spans: Spans, layout: Layout) {
 }
 
 /** `end` is where this text's part of the file ends. */
-export function* patchText(table: Table, spans: Spans, layout: Layout, end: number, changes: Changes): Iterable<Uint8Array> {
+export function* patchText(
+  table: Table,
+  spans: Spans,
+  layout: Layout,
+  end: number,
+  changes: Changes,
+): Iterable<Uint8Array> {
   const { bytes } = spans;
   const { starts, columns, added } = changes;
   const output = new Output(bytes);
@@ -129,7 +142,8 @@ export function* patchText(table: Table, spans: Spans, layout: Layout, end: numb
       if (value === undefined) continue;
       output.copy(done, spans.start(row, columns[index]));
       done = spans.end(row, columns[index]);
-      if (typeof value === "string" || point === layout.delimiter || !output.decimal(value, point)) output.append(encode(value, columns[index]));
+      if (typeof value === "string" || point === layout.delimiter || !output.decimal(value, point))
+        output.append(encode(value, columns[index]));
     }
   };
   const firstEnd = lineEnd(bytes, 0);
@@ -141,7 +155,13 @@ export function* patchText(table: Table, spans: Spans, layout: Layout, end: numb
     const unended = place > 0 && bytes[place - 1] !== LF && bytes[place - 1] !== CR && before > 0;
     output.copy(done, (done = place));
     if (unended) output.append(newline);
-    outputRow(table, changes, table.rows + index, (row, column) => (row < 0 ? blank : spans.raw(row, column)), encode).forEach((cell, column) => {
+    outputRow(
+      table,
+      changes,
+      table.rows + index,
+      (row, column) => (row < 0 ? blank : spans.raw(row, column)),
+      encode,
+    ).forEach((cell, column) => {
       if (column > 0) output.append(Uint8Array.of(layout.delimiter));
       output.append(cell);
     });

@@ -19,7 +19,12 @@ interface Grid {
   lastRow: number;
 }
 
-function patch(workbook: Workbook, { xml, rows, firstColumn, dataEnd, lastRow }: Grid, table: Table, changes: Changes): Uint8Array {
+function patch(
+  workbook: Workbook,
+  { xml, rows, firstColumn, dataEnd, lastRow }: Grid,
+  table: Table,
+  changes: Changes,
+): Uint8Array {
   const x = /<(\w+:)?sheetData/.exec(xml)?.[1] ?? "";
   const referenceOf = (column: number, row: number) => `${columnLetters(firstColumn + column)}${row}`;
   // Text goes in as an inline string, which no spreadsheet takes for a formula.
@@ -30,8 +35,11 @@ function patch(workbook: Workbook, { xml, rows, firstColumn, dataEnd, lastRow }:
     return `${start} t="inlineStr"><${x}is><${x}t xml:space="preserve">${escapeXml(value)}</${x}t></${x}is></${x}c>`;
   };
   const cellAt = (row: number, column: number) => rows[row]?.cells.find((cell) => cell.column === firstColumn + column);
-  const numeric = table.names.map((_, column) => rows.some((__, row) => changes.labels[column] && typeof cellAt(row, column)?.value === "number"));
-  const typed = (value: Value, column: number) => (typeof value === "string" && numeric[column] && !Number.isNaN(parseNumber(value)) ? parseNumber(value) : value);
+  const numeric = table.names.map((_, column) =>
+    rows.some((__, row) => changes.labels[column] && typeof cellAt(row, column)?.value === "number"),
+  );
+  const typed = (value: Value, column: number) =>
+    typeof value === "string" && numeric[column] && !Number.isNaN(parseNumber(value)) ? parseNumber(value) : value;
 
   const parts: string[] = [];
   let [done, lostFormula] = [0, false];
@@ -53,20 +61,29 @@ function patch(workbook: Workbook, { xml, rows, firstColumn, dataEnd, lastRow }:
     const copy = (row: number, column: number) => {
       const cell = cellAt(row, column);
       if (cell?.value === undefined) return "";
-      const serial = workbook.dates[Number(cell.style)] && /<(?:\w+:)?v>([\d.]+)</.exec(xml.slice(cell.start, cell.end))?.[1];
-      return cellXml(serial && /^\d{4}-/.test(String(cell.value)) ? Number(serial) : cell.value, referenceOf(column, number), cell.style);
+      const serial =
+        workbook.dates[Number(cell.style)] && /<(?:\w+:)?v>([\d.]+)</.exec(xml.slice(cell.start, cell.end))?.[1];
+      return cellXml(
+        serial && /^\d{4}-/.test(String(cell.value)) ? Number(serial) : cell.value,
+        referenceOf(column, number),
+        cell.style,
+      );
     };
-    const cells = outputRow(table, changes, table.rows + i, copy, (value, column) => cellXml(typed(value, column), referenceOf(column, number)));
+    const cells = outputRow(table, changes, table.rows + i, copy, (value, column) =>
+      cellXml(typed(value, column), referenceOf(column, number)),
+    );
     parts.push(`<${x}row r="${number}">${cells.join("")}</${x}row>`);
   });
   let sheet = parts.join("") + xml.slice(dataEnd);
-  if (changes.added.length > 0) sheet = sheet.replace(/(<(?:\w+:)?dimension ref="\w+:[A-Z]+)\d+/, `$1${lastRow + changes.added.length}`);
+  if (changes.added.length > 0)
+    sheet = sheet.replace(/(<(?:\w+:)?dimension ref="\w+:[A-Z]+)\d+/, `$1${lastRow + changes.added.length}`);
 
   const files: Record<string, Uint8Array> = { ...workbook.files, [workbook.sheet.path]: strToU8(sheet) };
   if (lostFormula) {
     // The calculation chain would name a formula that is gone; a spreadsheet rebuilds it.
     delete files["xl/calcChain.xml"];
-    for (const path of ["[Content_Types].xml", "xl/_rels/workbook.xml.rels"]) files[path] = strToU8(workbook.part(path).replace(/<[^<>]*calcChain[^<>]*>/g, ""));
+    for (const path of ["[Content_Types].xml", "xl/_rels/workbook.xml.rels"])
+      files[path] = strToU8(workbook.part(path).replace(/<[^<>]*calcChain[^<>]*>/g, ""));
   }
   return zipSync(files, { level: 3, mtime: new Date(2000, 0, 1) });
 }
@@ -77,31 +94,43 @@ export function readXlsx(bytes: Uint8Array, options: ReadOptions): Promise<Docum
     const { sheet, otherSheets } = workbook;
     const xml = workbook.part(sheet.path);
     const { rows: all, dataEnd } = readSheet(xml, workbook);
-    const filled = ({ cells }: SheetRow) => cells.filter(({ value }) => value !== undefined && String(value).trim() !== "");
+    const filled = ({ cells }: SheetRow) =>
+      cells.filter(({ value }) => value !== undefined && String(value).trim() !== "");
     const used = all.filter((row) => filled(row).length > 0);
     if (used.length === 0) throw new InputError(`sheet "${sheet.name}" is empty`);
     // A title may stand further left than the table.
     const wide = used.some((row) => filled(row).length > 1) ? used.filter((row) => filled(row).length > 1) : used;
     const firstColumn = wide.reduce((least, row) => Math.min(least, filled(row)[0].column), Infinity);
     const width = wide.reduce((most, row) => Math.max(most, filled(row).at(-1)!.column), 0) - firstColumn + 1;
-    const inTable = used.filter((row) => filled(row).some(({ column }) => column >= firstColumn && column < firstColumn + width));
+    const inTable = used.filter((row) =>
+      filled(row).some(({ column }) => column >= firstColumn && column < firstColumn + width),
+    );
     limitSize(inTable.length, width);
     const valuesOf = ({ cells }: SheetRow) => {
       const values: (Value | undefined)[] = [];
       for (const { column, value } of cells) if (column >= firstColumn) values[column - firstColumn] = value;
       return values;
     };
-    const head = inTable.slice(0, 50).map(valuesOf).map((values) => Array.from({ length: width }, (_, j) => String(values[j] ?? "")));
+    const head = inTable
+      .slice(0, 50)
+      .map(valuesOf)
+      .map((values) => Array.from({ length: width }, (_, j) => String(values[j] ?? "")));
     const { names, titles, firstData } = findHeader(head, options);
     const rows = inTable.slice(firstData);
     const values = rows.map(valuesOf);
     const table = tableOfValues(rows.length, names, (row, column) => values[row][column]);
-    table.place = (row, column) => `sheet "${sheet.name}", cell ${columnLetters(firstColumn + column)}${rows[row].number} (column "${names[column]}")`;
+    table.place = (row, column) =>
+      `sheet "${sheet.name}", cell ${columnLetters(firstColumn + column)}${rows[row].number} (column "${names[column]}")`;
     const { hints, outOfFit } = recogniseColumns(names);
     table.hints = { ...hints, outOfFit: outOfFit?.(table) };
-    if (otherSheets.length > 0 && options.sheet === undefined) table.notes.push(`Read sheet "${sheet.name}"; --sheet chooses another.`);
+    if (otherSheets.length > 0 && options.sheet === undefined)
+      table.notes.push(`Read sheet "${sheet.name}"; --sheet chooses another.`);
     const grid = { xml, rows, firstColumn, dataEnd, lastRow: all.at(-1)!.number };
-    const extras = [...otherSheets.map((name) => `sheet "${name}"`), ...(titles > 0 ? ["the rows above the header"] : []), "formatting and formulas"];
+    const extras = [
+      ...otherSheets.map((name) => `sheet "${name}"`),
+      ...(titles > 0 ? ["the rows above the header"] : []),
+      "formatting and formulas",
+    ];
     return { format: "xlsx", table, extras, write: (changes: Changes) => [patch(workbook, grid, table, changes)] };
   });
 }

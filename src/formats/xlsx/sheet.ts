@@ -36,7 +36,9 @@ export function readSheet(xml: string, { strings, dates, epoch, sheet }: Workboo
     if (type === "s") return strings[Number(content)];
     if (type === "b") return content === "1" ? "TRUE" : "FALSE";
     if (content === "" || (type && type !== "n")) return content || undefined;
-    return dates[Number(style)] ? new Date(epoch + Math.round(Number(content) * 864e5)).toJSON()?.replace(/(T00:00:00)?\.000Z$/, "") : Number(content);
+    return dates[Number(style)]
+      ? new Date(epoch + Math.round(Number(content) * 864e5)).toJSON()?.replace(/(T00:00:00)?\.000Z$/, "")
+      : Number(content);
   };
   walk(xml, {
     open(tag, { r, s, t = "" }, { startIndex }) {
@@ -57,7 +59,9 @@ export function readSheet(xml: string, { strings, dates, epoch, sheet }: Workboo
       if (tag === "sheetData") dataEnd = startIndex;
       if (tag !== "c" || !cell) return;
       if (cell.formula && !stored && type !== "str") {
-        throw new InputError(`sheet "${sheet.name}", cell ${columnLetters(cell.column)}${rows.at(-1)!.number} has a formula without a saved value: open and save the workbook in a spreadsheet first`);
+        throw new InputError(
+          `sheet "${sheet.name}", cell ${columnLetters(cell.column)}${rows.at(-1)!.number} has a formula without a saved value: open and save the workbook in a spreadsheet first`,
+        );
       }
       cell.value = valueOf(cell);
       cell.end = endIndex + 1;

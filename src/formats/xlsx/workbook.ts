@@ -19,7 +19,11 @@ const local = (tag: string) => tag.slice(tag.indexOf(":") + 1);
 /** Tags come without their namespace prefix. */
 export function walk(xml: string, { open, text, close }: Walker): void {
   const parser: Parser = new Parser(
-    { onopentag: (tag, attributes) => open?.(local(tag), attributes, parser), ontext: text, onclosetag: (tag) => close?.(local(tag), parser) },
+    {
+      onopentag: (tag, attributes) => open?.(local(tag), attributes, parser),
+      ontext: text,
+      onclosetag: (tag) => close?.(local(tag), parser),
+    },
     { xmlMode: true },
   );
   parser.end(xml);
@@ -29,7 +33,8 @@ function elements(xml: string, wanted: string, within?: string): Record<string, 
   const found: Record<string, string>[] = [];
   let inside = !within;
   walk(xml, {
-    open: (tag, attributes) => void (tag === within ? (inside = true) : inside && tag === wanted && found.push(attributes)),
+    open: (tag, attributes) =>
+      void (tag === within ? (inside = true) : inside && tag === wanted && found.push(attributes)),
     close: (tag) => void (tag === within && (inside = false)),
   });
   return found;
@@ -55,7 +60,9 @@ function sharedStrings(xml: string): string[] {
 
 /** For each cell style, whether it shows a date or a time. */
 function dateStyles(xml: string): boolean[] {
-  const custom = new Map(elements(xml, "numFmt", "numFmts").map(({ numFmtId, formatCode }) => [Number(numFmtId), formatCode]));
+  const custom = new Map(
+    elements(xml, "numFmt", "numFmts").map(({ numFmtId, formatCode }) => [Number(numFmtId), formatCode]),
+  );
   return elements(xml, "xf", "cellXfs").map(({ numFmtId }) => {
     const id = Number(numFmtId);
     const code = custom.get(id)?.replace(/"[^"]*"|\[[^\]]*\]|\\.|general/gi, "");
@@ -68,7 +75,8 @@ export function openWorkbook(bytes: Uint8Array, asked: string | undefined) {
   const files = unzipSync(bytes, {
     filter({ originalSize }) {
       limitExpansion((unpacked += originalSize), bytes.length);
-      if (unpacked > MOST_UNPACKED) throw new InputError("the workbook is past the limit of 500 MB unpacked: save the sheet as CSV");
+      if (unpacked > MOST_UNPACKED)
+        throw new InputError("the workbook is past the limit of 500 MB unpacked: save the sheet as CSV");
       return true;
     },
   });
@@ -79,13 +87,26 @@ export function openWorkbook(bytes: Uint8Array, asked: string | undefined) {
   const related = (type: string) => part(pathOf(relations.find(({ Type }) => Type?.endsWith(type))?.Target));
   const sheets = elements(workbook, "sheet").map((sheet) => {
     const id = Object.entries(sheet).find(([key]) => key.endsWith(":id"))?.[1];
-    return { name: sheet.name, hidden: /hidden/i.test(sheet.state ?? ""), path: pathOf(relations.find(({ Id }) => Id === id)?.Target) };
+    return {
+      name: sheet.name,
+      hidden: /hidden/i.test(sheet.state ?? ""),
+      path: pathOf(relations.find(({ Id }) => Id === id)?.Target),
+    };
   });
-  if (sheets.length === 0 || sheets.some(({ path }) => !files[path])) throw new InputError("this zip file is not an xlsx workbook");
-  const bySize = sheets.toSorted((a, b) => Number(a.hidden) - Number(b.hidden) || files[b.path].length - files[a.path].length);
+  if (sheets.length === 0 || sheets.some(({ path }) => !files[path]))
+    throw new InputError("this zip file is not an xlsx workbook");
+  const bySize = sheets.toSorted(
+    (a, b) => Number(a.hidden) - Number(b.hidden) || files[b.path].length - files[a.path].length,
+  );
   const named = sheets.find(({ name }) => looseName(name) === looseName(asked ?? "data"));
   const sheet = named ?? (asked === undefined ? bySize[0] : sheets[Number(asked) - 1]);
-  if (!sheet) throw new InputError(`--sheet: there is no sheet "${asked}"; there are ${listSome(sheets.map(({ name }) => name), 12)}`);
+  if (!sheet)
+    throw new InputError(
+      `--sheet: there is no sheet "${asked}"; there are ${listSome(
+        sheets.map(({ name }) => name),
+        12,
+      )}`,
+    );
   return {
     files,
     part,

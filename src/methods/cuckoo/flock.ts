@@ -39,7 +39,11 @@ export class Flock {
     const { nestStride, matrix, flops } = problem;
     const widest = Math.max(nestStride, matrix.stride ** 2);
     this.size = capacity;
-    this.height = clamp(Math.floor(Math.min(Math.min(BLOCK_WORDS, backend.maxLength) / widest, BLOCK_FLOPS / flops)), 1, capacity);
+    this.height = clamp(
+      Math.floor(Math.min(Math.min(BLOCK_WORDS, backend.maxLength) / widest, BLOCK_FLOPS / flops)),
+      1,
+      capacity,
+    );
     this.blocks = range(Math.ceil(capacity / this.height)).map(() => backend.allocate(this.height * nestStride));
     this.scores = backend.allocate(capacity);
     this.costs = backend.allocate(this.height * matrix.rows);
@@ -64,7 +68,14 @@ export class Flock {
       for (const { cells, rows, first } of source.parts) {
         const origin = { source: cells, sourceRows: rows, sourceFirst: first };
         const chance = { parents, radii, seed, terms, octaves };
-        this.backend.run("lay", { ...part, ...origin, ...chance, gaps: block.gaps, gapInfo: buffers.gapInfo, nests: part.cells });
+        this.backend.run("lay", {
+          ...part,
+          ...origin,
+          ...chance,
+          gaps: block.gaps,
+          gapInfo: buffers.gapInfo,
+          nests: part.cells,
+        });
       }
     }
   }
@@ -72,7 +83,16 @@ export class Flock {
   fly(goal: Buffer, motion: number, seed: number, whole: boolean): void {
     const { block, buffers } = this.problem;
     for (const part of this.parts) {
-      this.backend.run("fly", { ...part, gaps: block.gaps, seed, whole: Number(whole), motion, goal, gapInfo: buffers.gapInfo, nests: part.cells });
+      this.backend.run("fly", {
+        ...part,
+        gaps: block.gaps,
+        seed,
+        whole: Number(whole),
+        motion,
+        goal,
+        gapInfo: buffers.gapInfo,
+        nests: part.cells,
+      });
     }
   }
 
@@ -81,7 +101,20 @@ export class Flock {
     const { backend, costs, moments, scores } = this;
     const { block, buffers, nestStride, references, pitch, weights } = this.problem;
     for (const { cells: nests, rows: cuckoos, first } of this.parts) {
-      const all = { ...block, ...buffers, ...weights, cuckoos, first, nestStride, references, pitch, nests, costs, moments, scores };
+      const all = {
+        ...block,
+        ...buffers,
+        ...weights,
+        cuckoos,
+        first,
+        nestStride,
+        references,
+        pitch,
+        nests,
+        costs,
+        moments,
+        scores,
+      };
       backend.run("rowCosts", all);
       backend.run("gapMoments", all);
       backend.run("fitness", all);

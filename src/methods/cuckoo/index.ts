@@ -15,7 +15,9 @@ export const cuckoo: Method<object> = {
       const choices: string[] = [];
       const problem = await poseProblem(matrix, context, choices);
       const best = new Flock(backend, problem, 1);
-      const search = settings.preset ? paperSearch(problem, best, context, choices) : tradingSearch(problem, best, context);
+      const search = settings.preset
+        ? paperSearch(problem, best, context, choices)
+        : tradingSearch(problem, best, context);
       const { stall = 100, iterations: cap = Infinity } = settings;
       const generations = Math.min(search.generations, cap);
       const fitnessByGeneration: number[] = [];
@@ -28,7 +30,12 @@ export const cuckoo: Method<object> = {
         const [fitness] = await backend.read(best.scores);
         if (fitness < champion.fitness) champion = { fitness, generation, nest: await backend.read(best.nest, gaps) };
         fitnessByGeneration.push(champion.fitness);
-        settings.onProgress?.({ phase: "fitness", done: generation + 1, total: generations, fitness: champion.fitness });
+        settings.onProgress?.({
+          phase: "fitness",
+          done: generation + 1,
+          total: generations,
+          fitness: champion.fitness,
+        });
       }
       const { fitness, nest } = champion;
       const iterations = fitnessByGeneration.length;
@@ -36,7 +43,15 @@ export const cuckoo: Method<object> = {
       const converged = fitnessByGeneration[iterations - 1 - Math.ceil(iterations / 10)] <= 1.001 * fitness;
       return {
         model: {},
-        findings: { iterations, converged, choices, fitness, fitnessByGeneration, evaluations, population: search.population },
+        findings: {
+          iterations,
+          converged,
+          choices,
+          fitness,
+          fitnessByGeneration,
+          evaluations,
+          population: search.population,
+        },
         prediction: { fills: nest.map((value, gap) => value * problem.spans[matrix.gapColumns[gap]]) },
       };
     });

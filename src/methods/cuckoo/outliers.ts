@@ -19,8 +19,18 @@ export function findOutliers(matrix: Matrix, complete: number[]): Set<number> {
   for (const column of matrix.gapColumns) gaps[column]++;
   const response = gaps.lastIndexOf(Math.max(...gaps));
   const design = complete.map((row) => rowOf(matrix, row).map((value, j) => (j === response ? 1 : value)));
-  const { factor, residuals } = leastSquares(design, complete.map((row) => rowOf(matrix, row)[response]));
-  const spreads = range(variables).map((j) => Math.sqrt(solve(factor, range(variables).map((k) => Number(j === k)))[j]));
+  const { factor, residuals } = leastSquares(
+    design,
+    complete.map((row) => rowOf(matrix, row)[response]),
+  );
+  const spreads = range(variables).map((j) =>
+    Math.sqrt(
+      solve(
+        factor,
+        range(variables).map((k) => Number(j === k)),
+      )[j],
+    ),
+  );
   const squares = dot(residuals, residuals);
   design.forEach((inputs, i) => {
     const influence = solve(factor, inputs);

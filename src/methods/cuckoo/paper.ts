@@ -15,21 +15,37 @@ const START = { terms: 12, radius: 1 / 12 };
 
 export function paperSearch(problem: Problem, best: Flock, context: Context, choices: string[]): Search {
   const { backend, settings } = context;
-  const { minEggs = 2, maxEggs = Math.max(3, minEggs), radius = 5, survivors = 1.3, clusters = 1, motion = 1, motionStep = 0.1 } = settings;
+  const {
+    minEggs = 2,
+    maxEggs = Math.max(3, minEggs),
+    radius = 5,
+    survivors = 1.3,
+    clusters = 1,
+    motion = 1,
+    motionStep = 0.1,
+  } = settings;
   if (minEggs > maxEggs) throw new InputError("--min-eggs is above --max-eggs");
   const { gaps } = problem.block;
   const perCuckoo = survivors * (1 + maxEggs);
-  const population = settings.population ?? Math.min(CUCKOOS_PER_GAP * gaps, Math.max(10, Math.floor(GENERATION_FLOPS / perCuckoo / problem.flops)));
+  const population =
+    settings.population ??
+    Math.min(CUCKOOS_PER_GAP * gaps, Math.max(10, Math.floor(GENERATION_FLOPS / perCuckoo / problem.flops)));
   if (!settings.population && population < CUCKOOS_PER_GAP * gaps) {
     choices.push(`Five cuckoos for each of ${gaps} gaps would be too many, so the population is ${population}.`);
   }
   const capacity = Math.round(survivors * population);
-  if (capacity * (2 + maxEggs) * problem.nestStride > 8e8) throw new InputError(`${population} cuckoos of ${gaps} gaps, with their eggs, need over 3 GB: lower --population`);
+  if (capacity * (2 + maxEggs) * problem.nestStride > 8e8)
+    throw new InputError(`${population} cuckoos of ${gaps} gaps, with their eggs, need over 3 GB: lower --population`);
 
   const random = new Random(settings.seed, "cuckoo");
   const [flock, brood, goal] = [capacity, capacity * (1 + maxEggs), 1].map((size) => new Flock(backend, problem, size));
-  const [parents, radii, order, leader] = [brood.size, brood.size, 2 ** Math.ceil(Math.log2(brood.size)), 1].map((length) => backend.allocate(length));
-  backend.write(goal.nest, problem.lows.map((low) => low + 0.5));
+  const [parents, radii, order, leader] = [brood.size, brood.size, 2 ** Math.ceil(Math.log2(brood.size)), 1].map(
+    (length) => backend.allocate(length),
+  );
+  backend.write(
+    goal.nest,
+    problem.lows.map((low) => low + 0.5),
+  );
   backend.write(radii, new Float32Array(population).fill(START.radius));
   flock.size = population;
   flock.hatchFrom(goal, { parents, radii, seed: random.bits(), terms: START.terms });
@@ -60,7 +76,14 @@ export function paperSearch(problem: Problem, best: Flock, context: Context, cho
 
         if (clusters > 1) {
           const { labels } = kMeans(backend, flock.parts, { variables: gaps, clusters, rounds: 5 }, random);
-          backend.run("chooseGoal", { length: flock.size, clusters, scores: brood.scores, order, labels, goal: leader });
+          backend.run("chooseGoal", {
+            length: flock.size,
+            clusters,
+            scores: brood.scores,
+            order,
+            labels,
+            goal: leader,
+          });
         }
         goal.hatchFrom(flock, { parents: leader });
         flock.fly(goal.nest, Math.max(0, motion - motionStep * generation), random.bits(), false);

@@ -61,14 +61,22 @@ async function chooseReference(matrix: Matrix, context: Context, choices: string
   if ((settings.outliers ?? (settings.preset ? "on" : "off")) === "on") {
     const outliers = findOutliers(matrix, complete);
     const enough = complete.length - outliers.size >= LEAST_REFERENCES;
-    choices.push(enough ? `${outliers.size} of ${complete.length} complete rows are outliers, and left the reference.` : "Too few complete rows to spare any as outliers.");
+    choices.push(
+      enough
+        ? `${outliers.size} of ${complete.length} complete rows are outliers, and left the reference.`
+        : "Too few complete rows to spare any as outliers.",
+    );
     if (enough) complete = complete.filter((row) => !outliers.has(row));
   }
   const kept = complete.map((row) => rowOf(matrix, row));
   if (complete.length >= LEAST_REFERENCES) return { kept, reference: kept };
   const { prediction } = await emma.fit(matrix, { ...context, settings: { method: "emma", seed: settings.seed } });
-  const fullest = range(matrix.rows).sort((a, b) => gapsIn(matrix, a) - gapsIn(matrix, b)).slice(0, Math.max(LEAST_REFERENCES, Math.ceil(matrix.rows / 2)));
-  choices.push(`Only ${complete.length} rows are complete, so the reference is the ${fullest.length} fullest rows, completed by emma.`);
+  const fullest = range(matrix.rows)
+    .sort((a, b) => gapsIn(matrix, a) - gapsIn(matrix, b))
+    .slice(0, Math.max(LEAST_REFERENCES, Math.ceil(matrix.rows / 2)));
+  choices.push(
+    `Only ${complete.length} rows are complete, so the reference is the ${fullest.length} fullest rows, completed by emma.`,
+  );
   return { kept, reference: fullest.map((row) => filledRow(matrix, row, prediction!.fills)) };
 }
 
@@ -83,10 +91,12 @@ async function similarityTable(matrix: Matrix, reference: Matrix, sample: number
     squares.fill(0);
     for (let j = 0; j < variables; j++) {
       const value = matrix.values[row * stride + j];
-      if (!Number.isNaN(value)) for (let r = 0; r < squares.length; r++) squares[r] += (value - table[j * pitch + r]) ** 2;
+      if (!Number.isNaN(value))
+        for (let r = 0; r < squares.length; r++) squares[r] += (value - table[j * pitch + r]) ** 2;
     }
     table.fill(PADDING, (stride + row) * pitch, (stride + row + 1) * pitch).set(squares, (stride + row) * pitch);
-    table[(stride + rows) * pitch + row] = squares.reduce((total, square) => total + 1 / (1 + Math.sqrt(square)), 0) / squares.length;
+    table[(stride + rows) * pitch + row] =
+      squares.reduce((total, square) => total + 1 / (1 + Math.sqrt(square)), 0) / squares.length;
   }
   return table;
 }
@@ -108,7 +118,9 @@ export async function poseProblem(whole: Matrix, context: Context, choices: stri
   const incomplete = range(whole.rows).filter((row) => gapsIn(whole, row) > 0);
   const gaps = whole.gapColumns.length;
   if (incomplete.length * (stride + 16) + gaps > MOST_WORDS || variables > 1024) {
-    throw new InputError("cuckoo takes at most 1,024 variables, and about 14 million cells in incomplete rows: use --method auto");
+    throw new InputError(
+      "cuckoo takes at most 1,024 variables, and about 14 million cells in incomplete rows: use --method auto",
+    );
   }
   const [least, most] = [new Float64Array(variables), new Float64Array(variables)];
   for (let row = 0; row < whole.rows; row++) {
@@ -118,7 +130,10 @@ export async function poseProblem(whole: Matrix, context: Context, choices: stri
     });
   }
   const spans = most.map((value, j) => value - least[j] || 1);
-  const scaled = (rows: Float32Array[]) => buildMatrix(rows.length, variables, (i, values, start) => rows[i].forEach((value, j) => (values[start + j] = value / spans[j])));
+  const scaled = (rows: Float32Array[]) =>
+    buildMatrix(rows.length, variables, (i, values, start) =>
+      rows[i].forEach((value, j) => (values[start + j] = value / spans[j])),
+    );
   const chosen = await chooseReference(whole, context, choices);
   const matrix = scaled(incomplete.map((row) => rowOf(whole, row)));
   const reference = scaled(chosen.reference);
@@ -127,10 +142,12 @@ export async function poseProblem(whole: Matrix, context: Context, choices: stri
   baseline.set(await gramOf(backend, matrix, scaled(chosen.kept)));
   const gram = await gramOf(backend, reference);
   const { between } = correlations((i, j) => gram[i * stride + j], matrix);
-  for (let i = 0; i < variables; i++) for (let j = 0; j < variables; j++) baseline[(stride + i) * stride + j] = between(i, j);
+  for (let i = 0; i < variables; i++)
+    for (let j = 0; j < variables; j++) baseline[(stride + i) * stride + j] = between(i, j);
 
   const sample = thin(reference.rows, Math.min(MOST_REFERENCES, Math.floor(MOST_WORDS / matrix.rows)));
-  if (sample.length < reference.rows) choices.push(`Similarity is measured on ${sample.length} of the ${reference.rows} reference rows.`);
+  if (sample.length < reference.rows)
+    choices.push(`Similarity is measured on ${sample.length} of the ${reference.rows} reference rows.`);
   const pitch = roundUp(sample.length, 16);
   const lows = Float32Array.from(matrix.gapColumns, (j) => least[j] / spans[j]);
   const gapInfo = new Float32Array(2 * gaps);
@@ -149,7 +166,10 @@ export async function poseProblem(whole: Matrix, context: Context, choices: stri
     references: sample.length,
     pitch,
     // The kernel sums the lower triangle and the rows; the fitness wants means.
-    weights: { correlationWeight: (2 * correlationWeight) / variables ** 2, similarityWeight: similarityWeight / matrix.rows },
+    weights: {
+      correlationWeight: (2 * correlationWeight) / variables ** 2,
+      similarityWeight: similarityWeight / matrix.rows,
+    },
     baseline,
     buffers: {
       reference: backend.upload(await similarityTable(matrix, reference, sample, pitch, context)),

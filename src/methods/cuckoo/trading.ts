@@ -7,7 +7,6 @@ import type { Context } from "../method.ts";
 import { Flock, type Search } from "./flock.ts";
 import { correlations, type Problem } from "./problem.ts";
 
-const X = (globalThis as any).X ?? {};
 /** The arithmetic that a search of the default size may take. */
 const BUDGET = 3e9;
 
@@ -15,10 +14,17 @@ const BUDGET = 3e9;
  * The correlation term's slope in each gap. The sign of each difference is softened to within `softness`, and averaged
  * over generations in `signs`: at the optimum many differences are 0, where the sign itself would only flicker.
  */
-function correlationSlopes(problem: Problem, moments: Float32Array, nest: Float32Array, signs: Float64Array, softness: number) {
+function correlationSlopes(
+  problem: Problem,
+  moments: Float32Array,
+  nest: Float32Array,
+  signs: Float64Array,
+  softness: number,
+) {
   const { matrix, baseline, weights } = problem;
   const { variables, stride, gapStarts, gapColumns } = matrix;
-  const gram = (i: number, j: number) => baseline[i * stride + j] + moments[j * stride + i] + (i === j ? 0 : moments[i * stride + j]);
+  const gram = (i: number, j: number) =>
+    baseline[i * stride + j] + moments[j * stride + i] + (i === j ? 0 : moments[i * stride + j]);
   const { means, inverses, between } = correlations(gram, matrix);
   const pulls = range(variables).map((i) => {
     const pull = new Float64Array(variables);
@@ -26,7 +32,7 @@ function correlationSlopes(problem: Problem, moments: Float32Array, nest: Float3
       if (j === i) continue;
       const difference = (between(i, j) - baseline[(stride + i) * stride + j]) / softness;
       const sign = clamp(signs[i * variables + j] + difference, -1, 1);
-      signs[i * variables + j] += (X.rate ?? 0.2) * (sign - signs[i * variables + j]);
+      signs[i * variables + j] += 0.2 * (sign - signs[i * variables + j]);
       pull[j] = weights.correlationWeight * sign * inverses[i] * inverses[j];
       pull[i] -= weights.correlationWeight * sign * between(i, j) * inverses[i] ** 2;
     }
@@ -36,7 +42,8 @@ function correlationSlopes(problem: Problem, moments: Float32Array, nest: Float3
   const x = new Float64Array(variables);
   for (let row = 0; row < matrix.rows; row++) {
     for (let j = 0; j < variables; j++) x[j] = matrix.values[row * stride + j] - means[j];
-    for (let gap = gapStarts[row]; gap < gapStarts[row + 1]; gap++) x[gapColumns[gap]] = nest[gap] - means[gapColumns[gap]];
+    for (let gap = gapStarts[row]; gap < gapStarts[row + 1]; gap++)
+      x[gapColumns[gap]] = nest[gap] - means[gapColumns[gap]];
     for (let gap = gapStarts[row]; gap < gapStarts[row + 1]; gap++) {
       const pull = pulls[gapColumns[gap]];
       let slope = 0;
@@ -53,13 +60,15 @@ export function tradingSearch(problem: Problem, best: Flock, context: Context): 
   const affordable = BUDGET / problem.flops;
   const population = settings.population ?? clamp(Math.round(Math.sqrt(affordable) / 3), 8, 64);
   const flights = population < 32 ? 8 : 16;
-  const generations = settings.generations ?? clamp(Math.round(affordable / (population + flights)), 25, X.gens ?? 200);
+  const generations = settings.generations ?? clamp(Math.round(affordable / (population + flights)), 25, 200);
   const random = new Random(settings.seed, "cuckoo");
   // A flock too large to keep is laid and traded a brood at a time.
   const broods = Math.ceil((population * problem.nestStride) / 2 ** 26);
   const [eggs, flyers] = [Math.ceil(population / broods), flights].map((size) => new Flock(backend, problem, size));
   const [parents, radii] = [Math.max(eggs.size, flights), eggs.size].map((length) => backend.allocate(length));
-  const [slopes, goal, record, order] = [block.gaps, block.gaps, block.rows, flights].map((length) => backend.allocate(length));
+  const [slopes, goal, record, order] = [block.gaps, block.gaps, block.rows, flights].map((length) =>
+    backend.allocate(length),
+  );
   const signs = new Float64Array(block.variables ** 2);
   best.evaluate();
 
@@ -69,16 +78,18 @@ export function tradingSearch(problem: Problem, best: Flock, context: Context): 
     async advance(generation) {
       const age = generation / generations;
       const nest = await backend.read(best.nest, block.gaps);
-      backend.write(slopes, correlationSlopes(problem, await backend.read(best.moments), nest, signs, (X.soft ?? 0.02) * (X.fall ?? 0.3) ** age));
+      backend.write(
+        slopes,
+        correlationSlopes(problem, await backend.read(best.moments), nest, signs, 0.02 * 0.3 ** age),
+      );
       backend.write(record, new Float32Array(block.rows).fill(FAR));
       // The first egg is the leader itself, so no row gets worse.
-      backend.write(radii, new Float32Array(eggs.size).fill((X.r ?? 0.3) * (X.rf ?? 0.02) ** age, 1));
+      backend.write(radii, new Float32Array(eggs.size).fill(0.3 * 0.02 ** age, 1));
       for (let brood = 0; brood < broods; brood++) {
-        eggs.hatchFrom(best, { parents, radii, seed: random.bits(), terms: 1, octaves: X.oct ?? 3 });
+        eggs.hatchFrom(best, { parents, radii, seed: random.bits(), terms: 1, octaves: 3 });
         eggs.evaluate((sizes) => backend.run("trade", { ...block, ...sizes, costs: eggs.costs, slopes, record, goal }));
       }
       // All rows moving at once can overshoot, so the true fitness picks how far to fly.
-      flyers.size = Math.min(flights, X.fl ?? 16);
       flyers.hatchFrom(best, { parents });
       flyers.fly(goal, 1, random.bits(), true);
       flyers.evaluate();

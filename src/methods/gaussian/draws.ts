@@ -11,12 +11,22 @@ import { shiftFills } from "./limit.ts";
 
 /** The degrees of freedom of a Student-t whose rows' distances spread as these do; Infinity if the rows are all alike. */
 function tailFreedom(matrix: Matrix, distances: Float32Array): number {
-  const rows = range(matrix.rows).map((row) => ({ known: matrix.variables - gapsIn(matrix, row), distance: distances[row] })).filter(({ known }) => known > 0);
-  const kurtosis = mean(rows.map(({ known, distance }) => distance ** 2 / (known * (known + 2)))) / mean(rows.map(({ known, distance }) => distance / known)) ** 2;
+  const rows = range(matrix.rows)
+    .map((row) => ({ known: matrix.variables - gapsIn(matrix, row), distance: distances[row] }))
+    .filter(({ known }) => known > 0);
+  const kurtosis =
+    mean(rows.map(({ known, distance }) => distance ** 2 / (known * (known + 2)))) /
+    mean(rows.map(({ known, distance }) => distance / known)) ** 2;
   return kurtosis > 1.05 ? 4 + 2 / (kurtosis - 1) : Infinity;
 }
 
-function refit(model: Ensemble, fitted: Matrix, ridge: number, random: Random, context: Context): Promise<Float32Array> {
+function refit(
+  model: Ensemble,
+  fitted: Matrix,
+  ridge: number,
+  random: Random,
+  context: Context,
+): Promise<Float32Array> {
   const { curve, precision: start } = model;
   const weights = new Float32Array(fitted.rows).map(() => -Math.log(random.uniform()));
   const cap = clamp(Math.floor(2e9 / stepFlops(fitted)), 4, 60);
@@ -31,7 +41,13 @@ function refit(model: Ensemble, fitted: Matrix, ridge: number, random: Random, c
   });
 }
 
-export async function drawFromEnsemble(model: Ensemble, fitted: Matrix, matrix: Matrix, count: number, context: Context) {
+export async function drawFromEnsemble(
+  model: Ensemble,
+  fitted: Matrix,
+  matrix: Matrix,
+  count: number,
+  context: Context,
+) {
   const { backend, settings } = context;
   const { rows, variables } = fitted;
   // A ridge that predicts best also shrinks effects, so it is dropped where the rows suffice. There the bootstrap's
@@ -44,18 +60,28 @@ export async function drawFromEnsemble(model: Ensemble, fitted: Matrix, matrix: 
     context.progress("drawing", draws.length, count);
     const random = new Random(settings.seed, `draw ${draws.length}`);
     const precision = await refit(model, fitted, ridge, random, context);
-    const [{ fills, distances, plainVariances }] = await predictMembers(backend, { precision, mixtures: [] }, matrix, true);
+    const [{ fills, distances, plainVariances }] = await predictMembers(
+      backend,
+      { precision, mixtures: [] },
+      matrix,
+      true,
+    );
     const freedom = tailFreedom(matrix, distances);
     const noise = new Float32Array(fills.length);
     for (let row = 0; row < matrix.rows; row++) {
       const gaps = gapsIn(matrix, row);
       if (gaps === 0) continue;
-      const scale = freedom < Infinity ? (freedom - 2 + distances[row]) / random.chiSquare(freedom + variables - gaps) : 1;
-      for (let gap = matrix.gapStarts[row]; gap < matrix.gapStarts[row + 1]; gap++) noise[gap] = widening * Math.sqrt(scale) * random.normal();
+      const scale =
+        freedom < Infinity ? (freedom - 2 + distances[row]) / random.chiSquare(freedom + variables - gaps) : 1;
+      for (let gap = matrix.gapStarts[row]; gap < matrix.gapStarts[row + 1]; gap++)
+        noise[gap] = widening * Math.sqrt(scale) * random.normal();
     }
     const drawn = new Float32Array(fills.length);
     await forEachBlock(backend, matrix, true, async (block) => {
-      condition(backend, pairRows(backend, matrix, block), backend.upload(precision), { fills: true, noise: backend.upload(gapsOf(noise, block)) });
+      condition(backend, pairRows(backend, matrix, block), backend.upload(precision), {
+        fills: true,
+        noise: backend.upload(gapsOf(noise, block)),
+      });
       drawn.set(await backend.read(block.fills), block.firstGap);
     });
     if (model.curve) {

@@ -19,6 +19,8 @@ export interface Ensemble {
   precision: Float32Array;
   weight: number;
   mixtures: (Mixture & { weight: number })[];
+  /** The weight of the row's own mean, which is hard to beat where rows are too few to learn a covariance from. */
+  rowWeight?: number;
   /** How much of its look-alike rows' residuals a fill takes. Never in a saved model, as it needs the other rows. */
   neighbourWeight?: number;
   curve?: Curve;
@@ -50,7 +52,11 @@ export async function predictMembers(
 ): Promise<[GaussianMember, ...Member[]]> {
   const perGap = () => new Float32Array(matrix.gapColumns.length);
   const member = () => ({ fills: perGap(), variances: withVariances ? perGap() : undefined });
-  const own = { ...member(), distances: new Float32Array(matrix.rows), plainVariances: withVariances ? perGap() : undefined };
+  const own = {
+    ...member(),
+    distances: new Float32Array(matrix.rows),
+    plainVariances: withVariances ? perGap() : undefined,
+  };
   const others = mixtures.map(member);
   await forEachBlock(backend, matrix, true, async (block) => {
     const pairs = pairRows(backend, matrix, block);
@@ -60,11 +66,13 @@ export async function predictMembers(
     if (variances) {
       own.plainVariances!.set(await backend.read(variances), block.firstGap);
       const states = await backend.read(pairs.states);
-      for (let row = 0; row < block.rows; row++) own.distances[block.firstRow + row] = states[STATE.length * row + STATE.distance];
+      for (let row = 0; row < block.rows; row++)
+        own.distances[block.firstRow + row] = states[STATE.length * row + STATE.distance];
     }
     if (mixtures.length === 0) return;
     const dense = expand(backend, block);
-    for (const [i, mixture] of mixtures.entries()) await fillFromMixture(backend, matrix, block, dense, mixture, others[i]);
+    for (const [i, mixture] of mixtures.entries())
+      await fillFromMixture(backend, matrix, block, dense, mixture, others[i]);
   });
   if (withVariances) {
     forEachGap(matrix, (gap, row) => {
@@ -73,6 +81,21 @@ export async function predictMembers(
     });
   }
   return [own, ...others];
+}
+
+/** Each gap's row mean, on the standardised scale. It borrows the Gaussian's variances. */
+export function rowMeanMember(matrix: Matrix, { variances }: Member): Member {
+  const fills = new Float32Array(matrix.gapColumns.length);
+  for (let row = 0; row < matrix.rows; row++) {
+    let total = 0;
+    for (let at = row * matrix.stride, end = at + matrix.variables; at < end; at++) total += matrix.values[at] || 0;
+    fills.fill(
+      total / Math.max(1, matrix.variables - gapsIn(matrix, row)),
+      matrix.gapStarts[row],
+      matrix.gapStarts[row + 1],
+    );
+  }
+  return { fills, variances };
 }
 
 export function blend(arrays: ArrayLike<number>[], weights: number[]): Float32Array {
@@ -89,13 +112,23 @@ export async function fillEnsemble(model: Ensemble, matrix: Matrix, context: Con
   const wantsErrors = Boolean(context.settings.errors && calibration);
   const members = await predictMembers(context.backend, model, matrix, wantsErrors || curve !== undefined);
   const weights = [model, ...model.mixtures].map((member) => member.weight);
-  const fills = blend(members.map((member) => member.fills), weights);
+  if (model.rowWeight) {
+    members.push(rowMeanMember(matrix, members[0]));
+    weights.push(model.rowWeight);
+  }
+  const fills = blend(
+    members.map((member) => member.fills),
+    weights,
+  );
   if (model.neighbourWeight) {
     const shifts = await neighbourResiduals(context.backend, matrix, model.precision, fills);
     for (let gap = 0; gap < fills.length; gap++) fills[gap] += model.neighbourWeight * shifts[gap];
   }
   if (curve) shiftFills(curve, matrix.gapColumns, fills, members[0].plainVariances!);
   if (!wantsErrors) return { fills };
-  const variances = blend(members.map((member) => member.variances!), weights);
+  const variances = blend(
+    members.map((member) => member.variances!),
+    weights,
+  );
   return { fills, errors: variances.map((variance) => calibration!.factor * variance ** (calibration!.power / 2)) };
 }

@@ -61,7 +61,10 @@ export class GaussianFit {
   }
 
   /** A step in which the fills are shifted down by the detection curve, which `curveFor` may first refit. */
-  async stepUnderLimit(ridge: number, curveFor: (fills: Float32Array, variances: Float32Array) => Curve): Promise<void> {
+  async stepUnderLimit(
+    ridge: number,
+    curveFor: (fills: Float32Array, variances: Float32Array) => Curve,
+  ): Promise<void> {
     const { fills, variances } = await this.expectWithVariances();
     shiftFills(curveFor(fills, variances), this.matrix.gapColumns, fills, variances);
     writeFills(this.context.backend, this.blocks, fills);
@@ -98,7 +101,11 @@ export class GaussianFit {
 
   private expect(variances?: Buffer[]): void {
     this.pairs.forEach((pairs, i) => {
-      condition(this.context.backend, pairs, this.precision, { fills: true, spread: this.moments, variances: variances?.[i] });
+      condition(this.context.backend, pairs, this.precision, {
+        fills: true,
+        spread: this.moments,
+        variances: variances?.[i],
+      });
     });
   }
 }

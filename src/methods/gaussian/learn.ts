@@ -36,8 +36,10 @@ async function findLimit(fit: GaussianFit, ridge: number, plan: Plan, context: C
   if (curveFit.slope > LEAST_SLOPE / 3) curveFit.update(fills, variances, 4);
   const found = curveFit.slope > LEAST_SLOPE && curveFit.evidence > LEAST_EVIDENCE;
   const figures = `slope ${curveFit.slope.toFixed(2)} per deviation, likelihood ratio statistic ${Math.max(0, curveFit.evidence).toFixed(0)}`;
-  if (found) choices.push(`Gaps are much likelier among low values (${figures}), so fills allow for a detection limit.`);
-  else if (plan.limit === "auto") choices.push(`No detection limit: gaps are not clearly likelier among low values (${figures}).`);
+  if (found)
+    choices.push(`Gaps are much likelier among low values (${figures}), so fills allow for a detection limit.`);
+  else if (plan.limit === "auto")
+    choices.push(`No detection limit: gaps are not clearly likelier among low values (${figures}).`);
   return found || plan.limit === "on" ? curveFit : undefined;
 }
 
@@ -49,24 +51,44 @@ export async function learnEnsemble(whole: Matrix, plan: Plan, context: Context)
   const sizes = folds.length > 0 ? plan.sizes(matrix) : [];
   const tuning: Tuning =
     folds.length > 0
-      ? await backend.scope(() => tune(folds, sizes, { ...plan, neighbours: plan.neighbours && matrix === whole }, context))
-      : { ridge: settings.ridge ?? FIRST_RIDGE / 10, weights: [1], starts: [], calibration: { factor: 1, power: 1 }, findings: judge([], [], context) };
+      ? await backend.scope(() =>
+          tune(folds, sizes, { ...plan, neighbours: plan.neighbours && matrix === whole }, context),
+        )
+      : {
+          ridge: settings.ridge ?? FIRST_RIDGE / 10,
+          weights: [1],
+          starts: [],
+          calibration: { factor: 1, power: 1 },
+          findings: judge([], [], context),
+        };
   const { ridge, weights, calibration } = tuning;
 
   return backend.scope(async () => {
     const fit = new GaussianFit(context, matrix, { start: tuning.start });
     const limit = await findLimit(fit, ridge, plan, context, choices);
     const cap = clamp(Math.floor(2e10 / stepFlops(matrix)), 20, 200);
-    const progress = await iterate(context, "fitting", limit ? Math.min(cap, 30) : cap, async () => {
-      if (limit) await fit.stepUnderLimit(ridge, (fills, variances) => limit.update(fills, variances, 1));
-      else fit.step(ridge);
-      return fit.moved();
-    });
+    const progress = await iterate(
+      context,
+      "fitting",
+      cap,
+      async () => {
+        if (limit) await fit.stepUnderLimit(ridge, (fills, variances) => limit.update(fills, variances, 1));
+        else fit.step(ridge);
+        return fit.moved();
+      },
+      limit ? 5e-3 : 2e-3,
+    );
     const used = tuning.starts.map((_, k) => k).filter((k) => weights[k + 1] > 0);
-    const mixtures = await fitMixtures(context, fit, used.map((k) => tuning.starts[k]), "refining mixtures");
+    const mixtures = await fitMixtures(
+      context,
+      fit,
+      used.map((k) => tuning.starts[k]),
+      "refining mixtures",
+    );
     const model: Ensemble = {
       precision: await backend.read(fit.precision),
       weight: weights[0],
+      rowWeight: weights[sizes.length + 1],
       neighbourWeight: tuning.neighbourWeight,
       ridge,
       mixtures: mixtures.map((mixture, i) => ({ ...mixture, weight: weights[used[i] + 1] })),
@@ -74,14 +96,28 @@ export async function learnEnsemble(whole: Matrix, plan: Plan, context: Context)
       calibration,
     };
     const shares: Record<string, number> = { em: model.weight };
-    for (const { components, weight } of model.mixtures) shares[`mixture of ${components}`] = (shares[`mixture of ${components}`] ?? 0) + weight;
-    const blended = Object.entries(shares).flatMap(([name, share]) => (share > 0 ? `${Math.round(100 * share)}% ${name}` : []));
-    if (folds.length > 0) choices.push(`On ${truthOf(folds).length} hidden cells: ridge ${ridge}; ${blended.join(", ")}.`);
-    if (model.neighbourWeight) choices.push("Fills also borrow the residuals of look-alike rows, which helped on the hidden cells.");
-    const findings: Findings = { ...progress, ...tuning.findings, ridge, weights: shares, detectionLimit: limit !== undefined, choices };
+    for (const { components, weight } of model.mixtures)
+      shares[`mixture of ${components}`] = (shares[`mixture of ${components}`] ?? 0) + weight;
+    if (model.rowWeight) shares["row means"] = model.rowWeight;
+    const blended = Object.entries(shares).flatMap(([name, share]) =>
+      share > 0 ? `${Math.round(100 * share)}% ${name}` : [],
+    );
+    if (folds.length > 0)
+      choices.push(`On ${truthOf(folds).length} hidden cells: ridge ${ridge}; ${blended.join(", ")}.`);
+    if (model.neighbourWeight)
+      choices.push("Fills also borrow the residuals of look-alike rows, which helped on the hidden cells.");
+    const findings: Findings = {
+      ...progress,
+      ...tuning.findings,
+      ridge,
+      weights: shares,
+      detectionLimit: limit !== undefined,
+      choices,
+    };
     if (limit) {
       findings.expectedError = null;
-      findings.expectedErrorNote = "the gaps lie mostly below a detection limit, where no known cell can stand in for them";
+      findings.expectedErrorNote =
+        "the gaps lie mostly below a detection limit, where no known cell can stand in for them";
     }
     return { model, findings };
   });

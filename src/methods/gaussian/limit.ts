@@ -21,7 +21,12 @@ const SAMPLE = 15_000;
 const KINSHIP = 25;
 
 /** Moves each fill to its mean given that the cell went missing. */
-export function shiftFills({ floor, levels, slopes }: Curve, columns: Uint32Array, fills: Float32Array, variances: Float32Array): void {
+export function shiftFills(
+  { floor, levels, slopes }: Curve,
+  columns: Uint32Array,
+  fills: Float32Array,
+  variances: Float32Array,
+): void {
   for (let gap = 0; gap < fills.length; gap++) {
     const slope = slopes[columns[gap]];
     const q = Math.sqrt(1 + slope ** 2 * variances[gap]);
@@ -78,7 +83,8 @@ export class CurveFit {
 
   /** `fills` and `variances` are those given the known cells alone, before any shift. */
   update(fills: Float32Array, variances: Float32Array, steps: number): Curve {
-    if (this.flatLikelihood === undefined) for (let i = 0; i < 3; i++) this.flatLikelihood = this.step(fills, variances, false);
+    if (this.flatLikelihood === undefined)
+      for (let i = 0; i < 3; i++) this.flatLikelihood = this.step(fills, variances, false);
     for (let i = 0; i < steps; i++) this.evidence = 2 * (this.step(fills, variances, true) - this.flatLikelihood!);
     return this.curve;
   }

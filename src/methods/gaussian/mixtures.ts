@@ -40,7 +40,14 @@ interface Parameters {
   logDeterminants: Buffer;
 }
 
-async function enrol(backend: Backend, matrix: Matrix, block: Block, dense: Dense, components: number, ranking: Buffer): Promise<Members> {
+async function enrol(
+  backend: Backend,
+  matrix: Matrix,
+  block: Block,
+  dense: Dense,
+  components: number,
+  ranking: Buffer,
+): Promise<Members> {
   const slots = Math.min(components, MOST_SLOTS);
   const choices = backend.allocate(block.rows * slots);
   const chosen = await backend.scope(() => {
@@ -60,7 +67,13 @@ function expect(backend: Backend, members: Members, parameters: Parameters, leas
  * Fits `components` from k-means on the Gaussian's fills, which `dense` holds; or, given a mixture that was fitted
  * with some cells hidden, takes one more step with all of them. Covariances are shrunk toward the Gaussian's.
  */
-function fitMixture(backend: Backend, base: GaussianFit, dense: Dense[], from: number | Mixture, random: Random): Promise<Mixture> {
+function fitMixture(
+  backend: Backend,
+  base: GaussianFit,
+  dense: Dense[],
+  from: number | Mixture,
+  random: Random,
+): Promise<Mixture> {
   const { matrix, blocks } = base;
   const { stride, variables } = matrix;
   const fresh = typeof from === "number";
@@ -149,7 +162,10 @@ export function fillFromMixture(
 ): Promise<void> {
   return backend.scope(async () => {
     const members = await enrol(backend, matrix, block, dense, mixture.components, backend.upload(mixture.ranking));
-    const parameters = { gaussians: backend.upload(mixture.precisions), logDeterminants: backend.upload(mixture.logDeterminants) };
+    const parameters = {
+      gaussians: backend.upload(mixture.precisions),
+      logDeterminants: backend.upload(mixture.logDeterminants),
+    };
     const spreads = out.variances && backend.allocate(members.fills.length);
     expect(backend, members, parameters, 0, spreads);
     const states = await backend.read(members.states);
@@ -167,7 +183,8 @@ export function fillFromMixture(
         const scale = (FREEDOM + states[state + STATE.distance]) / (FREEDOM + variables - count - 2);
         for (let gap = first; gap < first + count; gap++) {
           const apart = fills[slot * gaps + gap] - out.fills[firstGap + gap];
-          out.variances![firstGap + gap] += states[state + STATE.share] * (scale * variances[slot * gaps + gap] + apart ** 2);
+          out.variances![firstGap + gap] +=
+            states[state + STATE.share] * (scale * variances[slot * gaps + gap] + apart ** 2);
         }
       }
       first += count;

@@ -14,7 +14,12 @@ export const residualsAffordable = ({ rows, stride, variables }: Matrix): boolea
   variables >= 16 && rows >= 100 && rows ** 2 * (stride + 16) <= 1e10;
 
 /** For each gap, a weighted mean of what the Gaussian fails to predict in that column of the row's look-alikes. */
-export async function neighbourResiduals(backend: Backend, matrix: Matrix, precision: Float32Array, fills: Float32Array) {
+export async function neighbourResiduals(
+  backend: Backend,
+  matrix: Matrix,
+  precision: Float32Array,
+  fills: Float32Array,
+) {
   const { rows, stride, variables, values, gapStarts, gapColumns } = matrix;
   const centred = values.slice();
   forEachGap(matrix, (gap, row, column) => (centred[row * stride + column] = fills[gap]));

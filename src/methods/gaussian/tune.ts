@@ -4,7 +4,7 @@ import { clamp, dot, mean, quantile, sum } from "../../math/statistics.ts";
 import type { Matrix } from "../../matrix.ts";
 import { atHidden, type Fold, judge, truthOf } from "../holdout.ts";
 import type { Context, Findings } from "../method.ts";
-import { blend, type Calibration, type Member, predictMembers } from "./ensemble.ts";
+import { blend, type Calibration, type Member, predictMembers, rowMeanMember } from "./ensemble.ts";
 import { chooseRidge, GaussianFit } from "./fit.ts";
 import { fitMixtures, type Mixture } from "./mixtures.ts";
 import { neighbourResiduals } from "./residuals.ts";
@@ -40,7 +40,10 @@ function usefulSlope(shifts: number[], errors: number[]): number {
 function calibrate(errors: number[], variances: Float32Array): Calibration {
   const logs = Array.from(variances, (variance) => Math.log(variance) / 2);
   const reach = (power: number, keep: (log: number) => boolean) =>
-    quantile(errors.flatMap((error, i) => (keep(logs[i]) ? Math.abs(error) / Math.exp(power * logs[i]) : [])), 0.95);
+    quantile(
+      errors.flatMap((error, i) => (keep(logs[i]) ? Math.abs(error) / Math.exp(power * logs[i]) : [])),
+      0.95,
+    );
   let power = 1;
   const [low, high] = [quantile(logs, 1 / 3), quantile(logs, 2 / 3)];
   if (errors.length >= 1000 && high > low) {
@@ -55,6 +58,7 @@ function calibrate(errors: number[], variances: Float32Array): Calibration {
 
 export interface Tuning {
   ridge: number;
+  /** The Gaussian's, each mixture's, and perhaps the row mean's. */
   weights: number[];
   neighbourWeight?: number;
   start?: Float32Array;
@@ -75,8 +79,15 @@ export async function tune(folds: Fold[], sizes: number[], plan: Plan, context: 
     const mixtures = await fitMixtures(context, fit, sizes, "fitting mixtures");
     models.push({ precision: await backend.read(fit.precision), mixtures });
     members.push(await predictMembers(backend, models.at(-1)!, fit.matrix, wantsVariances));
+    if (plan.weighted && context.oneUnit) members.at(-1)!.push(rowMeanMember(fit.matrix, members.at(-1)![0]));
   }
-  const hidden = (part: keyof Member) => members[0].map((_, k) => atHidden(folds, members.map((each) => each[k][part]!)));
+  const hidden = (part: keyof Member) =>
+    members[0].map((_, k) =>
+      atHidden(
+        folds,
+        members.map((each) => each[k][part]!),
+      ),
+    );
   const truth = truthOf(folds);
   const predictions = hidden("fills");
   const weights = plan.weighted ? weighMembers(predictions, truth) : predictions.map(() => 1 / predictions.length);
@@ -85,10 +96,23 @@ export async function tune(folds: Fold[], sizes: number[], plan: Plan, context: 
   if (plan.neighbours) {
     const shifts = [];
     for (const [i, { matrix }] of folds.entries()) {
-      shifts.push(await neighbourResiduals(backend, matrix, models[i].precision, blend(members[i].map((member) => member.fills), weights)));
+      shifts.push(
+        await neighbourResiduals(
+          backend,
+          matrix,
+          models[i].precision,
+          blend(
+            members[i].map((member) => member.fills),
+            weights,
+          ),
+        ),
+      );
     }
     const hiddenShifts = atHidden(folds, shifts);
-    neighbourWeight = usefulSlope(hiddenShifts, truth.map((value, i) => value - predicted[i]));
+    neighbourWeight = usefulSlope(
+      hiddenShifts,
+      truth.map((value, i) => value - predicted[i]),
+    );
     hiddenShifts.forEach((shift, i) => (predicted[i] += neighbourWeight * shift));
   }
   const errors = predicted.map((value, i) => value - truth[i]);
@@ -96,4 +120,3 @@ export async function tune(folds: Fold[], sizes: number[], plan: Plan, context: 
   const { precision: start, mixtures: starts } = models[0];
   return { ridge, weights, neighbourWeight, start, starts, calibration, findings: judge(folds, predicted, context) };
 }
-
