@@ -5,7 +5,7 @@ import { InputError } from "../errors.ts";
 import { mean, range, sum } from "../math/statistics.ts";
 import { type Options, settle, settleOne } from "../options.ts";
 import type * as Plots from "../report/index.ts";
-import { alignColumns, short, withCommas } from "../report/words.ts";
+import { alignColumns, benchmarkTable, maybe, short, withCommas } from "../report/words.ts";
 import { about, openInput } from "./input.ts";
 import { Outputs } from "./outputs.ts";
 import { harmless, say, showProgress } from "./terminal.ts";
@@ -22,9 +22,6 @@ interface Presentation {
   tables: { caption: string; rows: string[][] }[];
   figures(plots: typeof Plots): Plots.Figure[];
 }
-
-const maybe = (value: number | undefined, digits = 3) =>
-  value === undefined || Number.isNaN(value) ? "-" : short(value, digits);
 
 function phaseTable(job: Benchmark["jobs"][number], limits: Benchmark["gpu"]) {
   const phases = { cpu: job.cpu.usage.phases!, gpu: job.gpu?.usage.phases ?? {} };
@@ -56,28 +53,11 @@ function phaseTable(job: Benchmark["jobs"][number], limits: Benchmark["gpu"]) {
 async function backends({ threads, quick }: Flags): Promise<Presentation> {
   const data = await compareBackends({ threads, quick, onProgress: showProgress });
   const { gpu, jobs, populations } = data;
-  const limits = gpu && `multiply-add ${short(gpu.gigaflops)} GFLOP/s, copy ${short(gpu.gigabytesPerSecond)} GB/s`;
-  const adapter = gpu
-    ? `${gpu.adapter} (${limits})${gpu.software ? ". It is a software adapter: its times say nothing about a real GPU" : ""}`
-    : "no WebGPU adapter";
-  const jobRows = jobs.map((job) => [
-    `${job.method} ${job.rows} x ${job.columns}`,
-    ...[
-      job.cpu.seconds,
-      job.gpu?.seconds,
-      job.gpu && job.cpu.seconds / job.gpu.seconds,
-      job.largestDifference,
-      job.rmsDifference,
-    ].map((value) => maybe(value)),
-  ]);
   const rates = populations.map((each) =>
     [each.population, each.cpu, each.gpu].map((value) => (value ? withCommas(Math.round(value)) : "-")),
   );
   const tables = [
-    {
-      caption: `CPU: ${data.cpu}. GPU: ${adapter}.`,
-      rows: [["job, 10% gaps", "CPU s", "GPU s", "CPU / GPU", "largest difference", "RMS difference"], ...jobRows],
-    },
+    benchmarkTable(data),
     {
       caption: `Cuckoo search on ${data.cuckooTable}: evaluations a second`,
       rows: [["population", "CPU", "GPU"], ...rates],

@@ -75,12 +75,10 @@ export function planGroups(reading: Reading, settings: Settings) {
   const at = (feature: number, sample: number) =>
     inRows ? valueAt(frame, sample, feature) : valueAt(frame, feature, sample);
   const keys = labels.map((label) => label && levelKey(label));
-  const groups = [...new Set(keys)]
-    .filter(Boolean)
-    .map((key) => ({
-      name: labels[keys.indexOf(key)]!,
-      samples: range(keys.length).filter((sample) => keys[sample] === key),
-    }));
+  const groups = [...new Set(keys)].filter(Boolean).map((key) => ({
+    name: labels[keys.indexOf(key)]!,
+    samples: range(keys.length).filter((sample) => keys[sample] === key),
+  }));
   if (settings.groups && (groups.length < 2 || groups.every(({ samples }) => samples.length < 2))) {
     throw new InputError(
       `--groups needs two or more groups with replicates, and found ${listSome(groups.map(({ name }) => name))}`,

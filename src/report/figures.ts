@@ -2,6 +2,7 @@
 import * as Plot from "@observablehq/plot";
 import type { Benchmark } from "../bench/backends.ts";
 import type { Evaluation } from "../evaluate/evaluate.ts";
+import { skewness } from "../math/statistics.ts";
 import type { Report } from "../run/report.ts";
 import { FILLED, heatColour, KNOWN } from "./colours.ts";
 import type { Overview } from "./overview.ts";
@@ -29,7 +30,7 @@ export function heatFigure({ heat }: Overview): Figure {
   };
 }
 
-export function gapFigures({ byColumn, byRow, byIntensity, labels, axis }: Overview): Figure[] {
+export function gapFigures({ byColumn, byRow, byIntensity, labels, intensityAxis }: Overview): Figure[] {
   const worst = byColumn.reduce((a, b) => (b.share > a.share ? b : a));
   const columnBars = Plot.barY(byColumn, {
     x: ({ column }) => column + 1,
@@ -57,7 +58,7 @@ export function gapFigures({ byColumn, byRow, byIntensity, labels, axis }: Overv
       title: "Gaps against intensity",
       caption: "A rise toward low values is the mark of a detection limit.",
       plot: {
-        x: { label: `row mean (${axis})` },
+        x: { label: intensityAxis },
         y: { ...percent, zero: true },
         marks: [Plot.line(byIntensity, { x: "level", y: "share", stroke: KNOWN, marker: true })],
       },
@@ -102,7 +103,8 @@ export function resultFigures(
   if (holdOut) {
     const points = holdOut.truth.map((truth, i) => [truth, holdOut.predicted[i]]);
     const ends = [Math.min(...holdOut.truth), Math.max(...holdOut.truth)];
-    const type: Plot.ScaleType = axis.startsWith("log") && points.flat().every((value) => value > 0) ? "log" : "linear";
+    const type: Plot.ScaleType =
+      skewness(holdOut.truth) > 1.5 && points.flat().every((value) => value > 0) ? "log" : "linear";
     const marks = [
       Plot.dot(points, { r: 1.8, fill: KNOWN, fillOpacity: 0.45 }),
       Plot.line(
@@ -122,6 +124,7 @@ export function resultFigures(
     figures.push(
       progressFigure("Convergence", "How far the fills moved from each iteration to the next.", "iteration", moves, {
         type: "log",
+        tickFormat: "~g",
         label: "column deviations",
       }),
     );
@@ -169,7 +172,7 @@ export function barFigure(
     type === "log" ? Plot.dot(bars, { ...at, fill, r: 5 }) : Plot.barX(bars, { ...at, fill }),
     Plot.text(bars, { ...at, text, dx: 8, textAnchor: "start" }),
   ];
-  const marginLeft = 16 + 6.5 * Math.max(...bars.map(({ name }) => name.length));
+  const marginLeft = 20 + 7.5 * Math.max(...bars.map(({ name }) => name.length));
   return {
     title,
     caption,
@@ -177,7 +180,7 @@ export function barFigure(
       height: 60 + 22 * bars.length,
       marginLeft,
       marginRight: 56,
-      x: { label, type, grid: true },
+      x: { label, type, grid: true, ticks: 4, tickFormat: "~g", inset: type === "log" ? 10 : 0 },
       y: { label: null, domain: bars.map(({ name }) => name) },
       marks,
     },
@@ -242,7 +245,7 @@ export function drawFigure(document: Document, { title, caption, plot }: Figure)
   const heading = Object.assign(document.createElement("h3"), { textContent: title });
   const drawn = Plot.plot({
     document,
-    width: 440,
+    width: 400,
     height: 250,
     marginLeft: 52,
     marginBottom: 40,

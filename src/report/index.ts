@@ -10,4 +10,4 @@ export {
   resultFigures,
 } from "./figures.ts";
 export { htmlPage, htmlReport, tableElement } from "./html.ts";
-export { effectRows } from "./words.ts";
+export { benchmarkTable, effectRows } from "./words.ts";

@@ -1,5 +1,4 @@
 import { mean, quantile, range, sum, thin } from "../math/statistics.ts";
-import type { Role } from "../table/roles.ts";
 import type { Patch, View } from "./view.ts";
 
 export interface Overview {
@@ -7,14 +6,15 @@ export interface Overview {
   tableRows: number;
   rows: number;
   labels: string[];
-  roles: { name: string; role: Role }[];
+  roles: View["roles"];
   gaps: number;
   axis: string;
   heat: Patch;
   /** The share missing in each column; in a sample of them if they are very many. */
   byColumn: { column: number; share: number }[];
   byRow: { from: number; to: number; rows: number }[];
-  /** Rows, binned by their mean known value. */
+  intensityAxis: string;
+  /** Features, which are the longer axis, binned by their mean known value. */
   byIntensity: { level: number; share: number }[];
   distributions: { kind: "known" | "filled"; level: number; share: number }[];
   trajectories?: {
@@ -54,7 +54,7 @@ export function overviewOf(view: View): Overview {
   const numeric = range(columns).filter((j) => !reading.frame.features[j].indicator);
   const someColumns = thin(numeric.length, 500).map((i) => numeric[i]);
   const values = { known: [] as number[], filled: [] as number[] };
-  const sampled = thin(rows, Math.ceil(2e5 / Math.max(1, someColumns.length))).flatMap((row) => {
+  const perRow = thin(rows, Math.ceil(2e5 / Math.max(1, someColumns.length))).flatMap((row) => {
     const own: number[] = [];
     for (const j of someColumns) {
       const { value, filled } = view.cell(row, j);
@@ -63,6 +63,12 @@ export function overviewOf(view: View): Overview {
     values.known.push(...own);
     return own.length > 0 ? { level: mean(own), share: 1 - knownInRow[row] / columns } : [];
   });
+  const wide = reading.frame.isMatrix && rows < columns;
+  const known = summaries.filter(({ count }) => count > 0);
+  const positive = known.every(({ least }) => least > 0);
+  const sampled = wide
+    ? known.map((each) => ({ level: positive ? Math.log10(each.mean) : each.mean, share: 1 - each.count / rows }))
+    : perRow;
   sampled.sort((a, b) => a.level - b.level);
   const steps = Math.min(25, Math.ceil(sampled.length / 10));
   const byIntensity = range(steps).map((step) => {
@@ -104,6 +110,7 @@ export function overviewOf(view: View): Overview {
       to: (bin + 1) * width - 0.5,
       rows: count,
     })),
+    intensityAxis: wide ? `${positive ? "log10 of " : ""}column mean` : `row mean (${axis})`,
     byIntensity,
     distributions,
     trajectories: trajectoriesOf(view),

@@ -29,7 +29,7 @@ export interface Patch {
 export class View {
   readonly rows: number;
   readonly labels: string[];
-  readonly roles: { name: string; role: Role }[];
+  readonly roles: { name: string; role: Role; levels?: string[] }[];
   /** The scale that `shown` puts all values on. */
   readonly axis: string;
   /** Most values lie between these, on that scale. */
@@ -50,6 +50,7 @@ export class View {
     this.rows = frame.rows;
     this.labels = frame.features.map(({ name, level }) => (level === undefined ? name : `${name} = ${level}`));
     this.roles = cells.table.names.map((name, j) => ({ name, role: roles[j] }));
+    for (const { column, levels } of reading.columns) this.roles[column].levels = levels;
     this.rowName = rowNamer(reading);
     ({ summaries: this.summaries, knownInRow: this.knownInRow } = summarise(frame));
     const random = new Random(0, "view");

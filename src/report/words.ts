@@ -1,4 +1,5 @@
 // A run in words: the summary, a sentence for a paper, and the command that repeats it.
+import type { Benchmark } from "../bench/backends.ts";
 import type { TrialReport } from "../design/trial.ts";
 import { flagOf, optionSpecs, type Options } from "../options.ts";
 import { plural, type Report } from "../run/report.ts";
@@ -6,6 +7,9 @@ import { listSome } from "../table/table.ts";
 
 export const withCommas = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 export const short = (value: number, digits = 3): string => String(Number(value.toPrecision(digits)));
+
+export const maybe = (value: number | undefined, digits = 3) =>
+  value === undefined || Number.isNaN(value) ? "-" : short(value, digits);
 
 /** Rows of text with their columns lined up; the first `words` columns are set left, the rest right. */
 export function alignColumns(rows: string[][], words = 1): string[] {
@@ -41,7 +45,7 @@ function describeError({ expectedError, expectedErrorNote, baseline }: Report): 
 
 export function effectRows({ effects, reference }: TrialReport): string[][] {
   const rows = effects.map(({ assumption, arm, conditionalMean, estimate, low, high, p, tippingDelta }) => [
-    assumption,
+    `${assumption} (${ASSUMPTION_WORDS[assumption]})`,
     `${arm} - ${reference}`,
     short(conditionalMean),
     short(estimate),
@@ -53,6 +57,25 @@ export function effectRows({ effects, reference }: TrialReport): string[][] {
     ["assumption", "contrast", "conditional mean", "pooled effect", "95% interval", "p", "tipping delta"],
     ...rows,
   ];
+}
+
+export function benchmarkTable({ cpu, gpu, jobs }: Benchmark): { caption: string; rows: string[][] } {
+  const limits = gpu && `multiply-add ${short(gpu.gigaflops)} GFLOP/s, copy ${short(gpu.gigabytesPerSecond)} GB/s`;
+  const caveat = gpu?.software ? " That is a software adapter: its times say nothing about a real GPU." : "";
+  const rows = jobs.map((job) => {
+    const figures = [
+      job.cpu.seconds,
+      job.gpu?.seconds,
+      job.gpu && job.cpu.seconds / job.gpu.seconds,
+      job.largestDifference,
+      job.rmsDifference,
+    ];
+    return [`${job.method} ${job.rows} x ${job.columns}`, ...figures.map((value) => maybe(value))];
+  });
+  return {
+    caption: `CPU: ${cpu}. GPU: ${gpu ? `${gpu.adapter} (${limits})` : "no WebGPU adapter"}.${caveat}`,
+    rows: [["job, 10% gaps", "CPU s", "GPU s", "CPU / GPU", "largest difference", "RMS difference"], ...rows],
+  };
 }
 
 /** What follows the first line of the summary, without the trial's table and the warnings. */

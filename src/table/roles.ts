@@ -107,7 +107,7 @@ export function assignRoles(cells: Cells, settings: Settings): Role[] {
   const roles = names.map((_, column): Role => {
     if (reserved.has(column)) return reserved.get(column)!;
     if (data ? !data.has(column) : ids.has(column) || annotation.has(column))
-      return ids.has(column) ? "id" : "annotation";
+      return ids.has(column) || (column === 0 && !hints.data && !hints.ids) ? "id" : "annotation";
     if (hints.levels?.has(column)) return "category";
     return data && !asked ? "number" : guessRole(cells, column, Boolean(asked));
   });
