@@ -5,7 +5,7 @@ import { addGapProducts, folded } from "./moments";
 
 /** reference: the reference rows by column, each row's squared distances to them on its known cells, its similarity there. */
 export function rowCosts(
-  from: i32, to: i32, _: usize, cuckoos: i32, nestStride: i32, rows: i32, stride: i32, references: i32, pitch: i32,
+  from: i32, to: i32, _: usize, cuckoos: i32, skip: i32, nestStride: i32, rows: i32, stride: i32, references: i32, pitch: i32,
   block: usize, nests: usize, reference: usize, costs: usize,
 ): void {
   const starts = gapStarts(block, rows, stride), columns = gapColumns(block, rows, stride);
@@ -13,7 +13,7 @@ export function rowCosts(
   for (let row = 0; row < rows; row++) {
     const first = word(starts, row), end = word(starts, row + 1), base = at(known, row * pitch);
     for (let cuckoo = from; cuckoo < to; cuckoo++) {
-      const nest = at(nests, cuckoo * nestStride);
+      const nest = at(nests, (skip + cuckoo) * nestStride);
       let total = f32x4.splat(0);
       for (let r = 0; r < pitch; r += 16) {
         let a = vector(base, r), b = vector(base, r + 4), c = vector(base, r + 8), d = vector(base, r + 12);
@@ -36,13 +36,13 @@ export function rowCosts(
 }
 
 export function gapMoments(
-  from: i32, to: i32, scratch: usize, cuckoos: i32, nestStride: i32, rows: i32, stride: i32, variables: i32,
+  from: i32, to: i32, scratch: usize, cuckoos: i32, skip: i32, nestStride: i32, rows: i32, stride: i32, variables: i32,
   block: usize, nests: usize, columnGaps: usize, moments: usize,
 ): void {
   for (let cuckoo = from; cuckoo < to; cuckoo++) {
     const out = at(moments, cuckoo * stride * stride);
     memory.fill(out, 0, <usize>(stride * stride) << 2);
-    addGapProducts(block, rows, stride, 0, rows, at(nests, cuckoo * nestStride), scratch, out);
+    addGapProducts(block, rows, stride, 0, rows, at(nests, (skip + cuckoo) * nestStride), scratch, out);
   }
 }
 

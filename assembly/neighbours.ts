@@ -1,9 +1,10 @@
 import { at, FAR, real, setReal, setVector, setWord, vector, word } from "./memory";
 
+/** A mean under 1e-5 is the rounding of one that is 0. */
 export function maskedMean(from: i32, to: i32, _: usize, length: i32, counts: usize, sums: usize): void {
   for (let i = 4 * from; i < 4 * to; i += 4) {
     const count = vector(counts, i), mean = f32x4.div(f32x4.pmax(vector(sums, i), f32x4.splat(0)), count);
-    setVector(sums, i, v128.bitselect(mean, f32x4.splat(FAR), f32x4.gt(count, f32x4.splat(0.5))));
+    setVector(sums, i, v128.bitselect(v128.and(mean, f32x4.gt(mean, f32x4.splat(1e-5))), f32x4.splat(FAR), f32x4.gt(count, f32x4.splat(0.5))));
   }
 }
 

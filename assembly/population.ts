@@ -55,14 +55,14 @@ export function fly(
 }
 
 export function trade(
-  from: i32, to: i32, _: usize, cuckoos: i32, nestStride: i32, rows: i32, stride: i32,
+  from: i32, to: i32, _: usize, cuckoos: i32, skip: i32, nestStride: i32, rows: i32, stride: i32,
   block: usize, nests: usize, costs: usize, slopes: usize, record: usize, goal: usize,
 ): void {
   const starts = gapStarts(block, rows, stride);
   for (let row = from; row < to; row++) {
     const first = word(starts, row), end = word(starts, row + 1);
     for (let cuckoo = 0; cuckoo < cuckoos; cuckoo++) {
-      const nest = at(nests, cuckoo * nestStride);
+      const nest = at(nests, (skip + cuckoo) * nestStride);
       let tilt: f32 = 0;
       for (let gap = first; gap < end; gap++) tilt += real(slopes, gap) * real(nest, gap);
       const cost = real(costs, cuckoo * rows + row) + tilt;

@@ -23,7 +23,7 @@ let readings = 0;
 
 /** The options that decide what the table is. Subject and time count once both are chosen. */
 function shapeOptions(): Options {
-  const names = [...READING, ...(table.subject && table.time ? ["subject", "time"] : [])];
+  const names = [...READING, ...(table.subject && table.time ? ["subject", "time", "visits"] : [])];
   return Object.fromEntries(names.map((name) => [name, table[name]]));
 }
 

@@ -47,5 +47,6 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     } else if (thread == 0u) {
       skipPair(pair);
     }
+    if (areaWords(sizes.mostGaps) > WORKSPACE) { storageBarrier(); }
   }
 }

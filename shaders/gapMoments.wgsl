@@ -1,6 +1,6 @@
 // Four entries of a cuckoo's fills x rows product. Fill x fill counts half off the diagonal, as it comes twice.
 // uses: block
-struct Sizes { cuckoos: u32, nestStride: u32, rows: u32, stride: u32, variables: u32 }
+struct Sizes { cuckoos: u32, skip: u32, nestStride: u32, rows: u32, stride: u32, variables: u32 }
 
 @group(0) @binding(0) var<uniform> sizes: Sizes;
 @group(0) @binding(1) var<storage, read> block: array<vec4u>;
@@ -16,7 +16,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
   let column = (item / quads) % sizes.variables;
   let cuckoo = item / quads / sizes.variables;
   if (cuckoo >= sizes.cuckoos) { return; }
-  let nest = cuckoo * sizes.nestStride;
+  let nest = (sizes.skip + cuckoo) * sizes.nestStride;
   let halves = select(vec4f(0.5), vec4f(1.0), 4u * quad + vec4u(0u, 1u, 2u, 3u) == vec4u(column));
   var total = vec4f();
   for (var n = columnGaps[column]; n < columnGaps[column + 1u]; n++) {

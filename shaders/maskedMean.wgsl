@@ -9,5 +9,7 @@ struct Sizes { length: u32 }
 fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
   let item = groupOf(grid) * THREADS + thread;
   if (4u * item >= sizes.length) { return; }
-  sums[item] = select(vec4f(FAR), max(sums[item], vec4f()) / max(counts[item], vec4f(1.0)), counts[item] > vec4f(0.5));
+  // A mean under 1e-5 is the rounding of one that is 0, and differs with fused multiply-adds.
+  let mean = sums[item] / max(counts[item], vec4f(1.0));
+  sums[item] = select(vec4f(FAR), select(vec4f(), mean, mean > vec4f(1e-5)), counts[item] > vec4f(0.5));
 }

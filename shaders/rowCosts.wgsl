@@ -1,6 +1,6 @@
 // One row's similarity term for 64 cuckoos. They share the row, so their reads of the reference rows are broadcasts.
 // uses: block
-struct Sizes { cuckoos: u32, nestStride: u32, rows: u32, stride: u32, references: u32, pitch: u32 }
+struct Sizes { cuckoos: u32, skip: u32, nestStride: u32, rows: u32, stride: u32, references: u32, pitch: u32 }
 
 @group(0) @binding(0) var<uniform> sizes: Sizes;
 @group(0) @binding(1) var<storage, read> block: array<vec4u>;
@@ -26,7 +26,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     var c = reference[base + r + 2u];
     var d = reference[base + r + 3u];
     for (var gap = first; gap < end; gap++) {
-      let fill = nests[cuckoo * sizes.nestStride + gap];
+      let fill = nests[(sizes.skip + cuckoo) * sizes.nestStride + gap];
       let values = gapColumn(gap) * quads + r;
       a += square(fill - reference[values]);
       b += square(fill - reference[values + 1u]);

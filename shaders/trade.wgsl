@@ -1,6 +1,6 @@
 // Finds the cuckoo that does best on one row, and copies its values for that row into the goal.
 // uses: block
-struct Sizes { cuckoos: u32, nestStride: u32, rows: u32, stride: u32 }
+struct Sizes { cuckoos: u32, skip: u32, nestStride: u32, rows: u32, stride: u32 }
 
 @group(0) @binding(0) var<uniform> sizes: Sizes;
 @group(0) @binding(1) var<storage, read> block: array<vec4u>;
@@ -23,7 +23,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
   var winner = 0u;
   for (var cuckoo = cut(sizes.cuckoos, THREADS, thread); cuckoo < cut(sizes.cuckoos, THREADS, thread + 1u); cuckoo++) {
     var tilt = 0.0;
-    for (var gap = first; gap < end; gap++) { tilt += slopes[gap] * nests[cuckoo * sizes.nestStride + gap]; }
+    for (var gap = first; gap < end; gap++) { tilt += slopes[gap] * nests[(sizes.skip + cuckoo) * sizes.nestStride + gap]; }
     let cost = costs[cuckoo * sizes.rows + row] + tilt;
     if (cost < best) { best = cost; winner = cuckoo; }
   }
@@ -36,5 +36,5 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
   }
   if (best >= record[row]) { return; }
   record[row] = best;
-  for (var gap = first; gap < end; gap++) { goal[gap] = nests[winner * sizes.nestStride + gap]; }
+  for (var gap = first; gap < end; gap++) { goal[gap] = nests[(sizes.skip + winner) * sizes.nestStride + gap]; }
 }

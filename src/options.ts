@@ -46,7 +46,7 @@ export const optionGroups = {
     ),
     bounds: list("limits on the fills: LOW:HIGH, or COLUMN=LOW:HIGH; either side may be empty"),
     draws: integer(1, 1000, "this many completed tables, with the uncertainty drawn in"),
-    ridge: number(1e-6, 1e3, "emma, em, mixture: the ridge (default: 1e-4 for emma, else by hold-out)"),
+    ridge: number(1e-5, 1e3, "emma, em, mixture: the ridge (default: 1e-4 for emma, else by hold-out)"),
     etaMissing: number(0, 1, "emma: how far a fill moves toward its prediction (default: 1)"),
     etaKnown: number(0, 1, "emma: the same for known cells, which above 0 are denoised, so changed (default: 0)"),
     updater: choice(["linear", "stump"], "emma: the regressor (default: linear)"),
@@ -67,6 +67,7 @@ export const optionGroups = {
   Trials: {
     subject: list("a long table: the columns that name a subject"),
     time: text("a long table: the column that names the visit"),
+    visits: list("a long table: the visits in order, where their names and the rows do not tell it"),
     arm: text("the column of treatment arms"),
     reference: text("the reference arm"),
     assume: choice(assumptions, "the assumption about drop-out (default: mar)"),
@@ -182,7 +183,7 @@ const needs: [options: string, met: (settings: Settings) => unknown, what: strin
   ["arm", (s) => s.subject ?? s.outcome, "--subject and --time, or a wide table's visits in --outcome"],
   ["errors", (s) => !(s.errors && s.etaKnown), "--eta-known 0"],
   ["subject", (s) => !s.etaKnown, "--eta-known 0"],
-  ["keepEmpty", (s) => s.subject, "--subject and --time"],
+  ["keepEmpty visits", (s) => s.subject, "--subject and --time"],
   ["minKnownIn", (s) => s.minKnown && (s.groups ?? s.minKnownIn === "all"), "--min-known and --groups"],
 ];
 

@@ -118,6 +118,7 @@ export function showDesign(
       field("Subject", subjects[0]),
       field("…together with", subjects[1]),
       columnField("Time", "time"),
+      ...optionFields(["visits"], chosen, changed),
       columnField("Arm", "arm"),
       ...(chosen.arm ? [reference, ...optionFields(["assume", "delta", "outcome"], chosen)] : []),
     ),

@@ -37,14 +37,15 @@ fn addFixed(index: u32, value: f32) {
   if (high != 0u) { atomicAdd(&spread[2u * index + 1u], high); }
 }
 
-fn sweepSystem(member: u32, count: u32, place: u32) -> f32 {
+fn sweepSystem(member: u32, count: u32, place: u32, first: u32, matrix: u32) -> f32 {
   let column = sizes.stride;
   let system = column + count + 1u;
   var logDeterminant = 0.0;
   for (var k = 0u; k < count; k++) {
     for (var i = member; i <= count; i += TEAM) { poke(column + i, peek(system + triangle(max(i, k)) + min(i, k))); }
     meet(count);
-    let pivot = max(peek(column + k), 1e-6);
+    let own = gapColumn(first + k);
+    let pivot = max(peek(column + k), 1e-6 * entry(matrix + own * (sizes.stride >> 2u), own));
     logDeterminant += log(pivot);
     for (var i = member / SIDE; i <= count; i += SIDE) {
       let factor = select(peek(column + i), -1.0, i == k) / pivot;
@@ -93,7 +94,7 @@ fn conditionPair(member: u32, pair: u32, component: u32, share: f32) {
     if (a < count && member % SIDE == 0u) { poke(side + a, -part); }
     meet(count);
   }
-  let logDeterminant = sweepSystem(member, count, place);
+  let logDeterminant = sweepSystem(member, count, place, first, matrix);
 
   for (var a = member; a < count; a += TEAM) {
     let j = gapColumn(first + a);

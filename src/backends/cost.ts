@@ -14,7 +14,10 @@ const flops: { [K in KernelName]: (sizes: Sizes<K>) => number } = {
   sweep: (a) => 2 * (a.gaps + a.rows) * (a.stride + 32),
   condition: (a) => {
     const gaps = a.gaps / a.rows + 4;
-    return a.rows * a.slots * (gaps ** 3 + 2 * gaps * a.stride + (a.wanted & Wanted.scores ? a.stride ** 2 : 0));
+    return (
+      a.mostGaps ** 3 +
+      a.rows * a.slots * (gaps ** 3 + 2 * gaps * a.stride + (a.wanted & Wanted.scores ? a.stride ** 2 : 0))
+    );
   },
   weigh: (a) => 400 * a.rows * a.slots,
   expand: (a) => 4 * a.rows * a.stride,

@@ -61,15 +61,15 @@ export const kernels = {
   ),
   /** Flight toward `goal`: `whole` moves a row's gaps together, else each gap goes its own random part of the way. */
   fly: kernel("rows first stride gaps seed whole", "motion", "goal gapInfo nests"),
-  rowCosts: kernel("cuckoos nestStride rows stride references pitch", "", "block nests reference costs"),
-  gapMoments: kernel("cuckoos nestStride rows stride variables", "", "block nests columnGaps moments"),
+  rowCosts: kernel("cuckoos skip nestStride rows stride references pitch", "", "block nests reference costs"),
+  gapMoments: kernel("cuckoos skip nestStride rows stride variables", "", "block nests columnGaps moments"),
   fitness: kernel(
     "cuckoos first rows stride variables",
     "correlationWeight similarityWeight",
     "moments baseline costs scores",
   ),
   /** Takes each row from the cuckoo that does best on it, if that beats `record`. */
-  trade: kernel("cuckoos nestStride rows stride", "", "block nests costs slopes record goal"),
+  trade: kernel("cuckoos skip nestStride rows stride", "", "block nests costs slopes record goal"),
   /** One pass of a bitonic sort of `order` by `scores`; `span` 0 sets up the identity. */
   sortStep: kernel("length size span step", "", "scores order"),
   /** The best member of the cluster with the best mean score. */

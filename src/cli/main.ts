@@ -73,7 +73,7 @@ const evaluate = program
   .option("--repeats <n>", "masks of each kind and rate (default: 3)")
   .option("--report <file>", "also write the results as JSON")
   .option("-o, --output <file>", "the same as --report");
-withOptions(evaluate, `${FITTING} variables neighbours subject time`).action(async (file: string, flags) =>
+withOptions(evaluate, `${FITTING} variables neighbours subject time visits`).action(async (file: string, flags) =>
   (await import("./evaluate.ts")).evaluateCommand(file, flags),
 );
 

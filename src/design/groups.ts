@@ -86,6 +86,10 @@ export function planGroups(reading: Reading, settings: Settings) {
   }
 
   const minimum = parseMinimum(settings.minKnown ?? "0");
+  if (minimum(sampleNames.length) > sampleNames.length)
+    throw new InputError(
+      `--min-known ${settings.minKnown} is more than the ${sampleNames.length} samples; a share is written ${settings.minKnown}%`,
+    );
   const tooFew = new Set<number>();
   const off = new Map<number, { groups: typeof groups; least: number }>();
   featureNames.forEach((_, feature) => {

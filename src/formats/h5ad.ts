@@ -5,7 +5,7 @@ import h5wasm, { type Dataset, type File, type Group } from "h5wasm";
 import { InputError, messageOf } from "../errors.ts";
 import { range } from "../math/statistics.ts";
 import { type Changes, forEachChange } from "../table/changes.ts";
-import { limitSize, type Table, tableOfNumbers } from "../table/table.ts";
+import { limitSize, numberedNames, type Table, tableOfNumbers } from "../table/table.ts";
 import { type Document, reading } from "./document.ts";
 import { limitExpansion } from "./wrapping.ts";
 
@@ -57,15 +57,16 @@ async function withFile<T>(
   }
 }
 
-function indexOf(file: File, axis: "obs" | "var", length: number): string[] {
+const LZF = 32000;
+
+/** Undefined where they cannot be read. The LZF plugin crashes on text whose unpacked size the file does not give. */
+function indexOf(file: File, axis: "obs" | "var", length: number): string[] | undefined {
   const frame = file.get(axis) as Group | null;
   const index = frame instanceof h5wasm.Group ? frame.get(String(frame.attrs._index?.value ?? "_index")) : null;
   const strings = index instanceof h5wasm.Group ? index.get("values") : index;
-  const names =
-    strings instanceof h5wasm.Dataset && strings.shape?.[0] === length
-      ? (strings.value as ArrayLike<unknown>)
-      : undefined;
-  return range(length).map((i) => String(names?.[i] ?? i));
+  if (!(strings instanceof h5wasm.Dataset) || strings.shape?.[0] !== length) return undefined;
+  if (strings.filters.some(({ id, cd_values: settings }) => id === LZF && !settings[2])) return undefined;
+  return Array.from(strings.value as ArrayLike<unknown>, String);
 }
 
 function readX(file: File, fileSize: number) {
@@ -119,12 +120,13 @@ function readX(file: File, fileSize: number) {
 
 export async function readH5ad(bytes: Uint8Array): Promise<Document> {
   const { result: x } = await reading("HDF5 file", () => withFile(bytes, "r", (file) => readX(file, bytes.length)));
-  const numeric = tableOfNumbers(x.rows, ["obs", ...x.names], x.numbers);
+  const numeric = tableOfNumbers(x.rows, ["obs", ...(x.names ?? numberedNames(x.columns))], x.numbers);
   const data = range(x.columns).map((j) => j + 1);
   const floats = x.values instanceof Float32Array || x.values instanceof Float64Array;
   const table: Table = {
     ...numeric,
-    text: (row, column) => (column === 0 ? x.ids[row] : numeric.text(row, column)),
+    text: (row, column) => (column === 0 ? (x.ids?.[row] ?? String(row + 1)) : numeric.text(row, column)),
+    notes: x.ids && x.names ? [] : ["The names in obs and var could not be read, so rows and columns go by number here. An .h5ad output keeps them."],
     hints: { ids: [0], data, integers: floats ? [] : data },
   };
   const write = async function* (changes: Changes): AsyncIterable<Uint8Array> {

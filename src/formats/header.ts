@@ -1,6 +1,7 @@
 // Finds the header among a file's first rows, for text and spreadsheets alike.
+import { InputError } from "../errors.ts";
 import { range } from "../math/statistics.ts";
-import { numberedNames, parseNumber, spellsGap } from "../table/table.ts";
+import { numberedNames, parseNumber, spellsGap, type Table } from "../table/table.ts";
 import type { ReadOptions } from "./document.ts";
 
 export const isBlank = (fields: string[]): boolean => fields.every((field) => field.trim() === "");
@@ -20,7 +21,7 @@ export function usualWidth(records: string[][]): number {
 export function findHeader(
   records: string[][],
   { header = "auto" }: ReadOptions,
-): { names: string[]; titles: number; firstData: number } {
+): { names: string[]; titles: number; firstData: number; notes?: string[] } {
   const width = usualWidth(records);
   const full = records.filter(({ length }) => length === width);
   const body = full.slice(Math.min(full.length - 1, Math.max(1, Math.floor(full.length / 2)), 10));
@@ -53,7 +54,7 @@ export function findHeader(
       return (
         width > 1 &&
         used(fields) <= Math.max(1, width / 2) &&
-        (namesFollow || (used(fields) === 1 && width > 2 && isWord(fields[0])))
+        (namesFollow || (used(fields) === 1 && width > 2 && /\S\s+\S/.test(fields[0])))
       );
     if (fields.length === width - 1) return hasNames(records[i + 1]) || (namesFollow && used(fields) <= width / 2);
     // A row of another width is a title unless it is plainly the header, whose mismatch is then reported.
@@ -73,7 +74,7 @@ export function findHeader(
     const values = numeric.map((j) => numberIn(first[j]));
     if (values.some(Number.isNaN)) return true;
     if (
-      /^(id|name|gene|probe|protein|feature|sample|subject|patient|orf)s?([\W_]?(id|name|symbol))?$/i.test(
+      /^(id|name|gene|probe|protein|peptide|compound|metabolite|drug|analyte|strain|feature|sample|subject|patient|orf)s?([\W_]?(id|name|symbol))?$/i.test(
         first[0].trim(),
       ) &&
       !body.some((fields) => fields[0] === first[0])
@@ -85,6 +86,15 @@ export function findHeader(
       values.every(Number.isInteger) &&
       !numeric.some((j) => /[.,]/.test(first[j])) &&
       bodyValues.every((row) => !row.every(Number.isInteger) || row.length === 0);
+    const apart = numeric.filter((j, k) => {
+      const column = full
+        .slice(1, 50)
+        .map((fields) => numberIn(fields[j]))
+        .filter(Number.isFinite);
+      const [low, high] = [Math.min(...column), Math.max(...column)];
+      return column.length > 2 && Math.max(low - values[k], values[k] - high) > high - low;
+    });
+    if (rises(values) && values.length > 2 && apart.length > numeric.length / 2 && isWord(first[0])) return false;
     const counts = values.length > 2 && values.every((value, i) => value === values[0] + i) && values[0] <= 1;
     const outOfPattern = rises(values) && bodyValues.filter(rises).length < body.length / 4;
     return !(
@@ -92,12 +102,47 @@ export function findHeader(
       (wholeAmongDecimals && new Set(values).size === values.length && (rises(values) || values.length > 3))
     );
   };
-  if (header === "no" || (header === "auto" && looksLikeData()))
-    return { names: numberedNames(first.length), titles, firstData: titles };
-  if (first.length !== width - 1) return { names: first, titles, firstData: titles + 1 };
+  if (header === "no" || (header === "auto" && looksLikeData())) {
+    const notes =
+      header === "auto"
+        ? ["The first row looks like data, so it was not taken as a header. If it is one, add --header yes."]
+        : [];
+    return { names: numberedNames(first.length), titles, firstData: titles, notes };
+  }
+  if (first.length !== width - 1) {
+    const unnamed =
+      first.length === width
+        ? numeric.filter((j) => j > 0 && first[j].trim() === "" && body.some((fields) => isNumber(fields[j])))
+        : [];
+    if (unnamed.length > 1 && header === "auto") {
+      throw new InputError(
+        `${unnamed.length} columns of numbers have no name, as under merged cells. Make the header one row; or, if it is one, add --header yes`,
+      );
+    }
+    return { names: first, titles, firstData: titles + 1 };
+  }
   // One name short: R leaves out the row names', unless the rows just end in a delimiter.
   const trailing = full.every((fields) => fields[width - 1] === "");
   const rowNames =
     new Set(full.map((fields) => fields[0])).size > full.length / 2 && records[titles + 1]?.length === width;
   return { names: trailing ? [...first, ""] : rowNames ? ["", ...first] : first, titles, firstData: titles + 1 };
+}
+
+/** Takes totals and footnotes off a table's end, and returns what to call them. They stay in the file. */
+export function dropFooter(table: Table): string[] {
+  const { names } = table;
+  const isFooter = (row: number) => {
+    const label = table.text(row, 0).trim();
+    if (/^(grand |column )?(totals?|sum|mean|average|median):?$/i.test(label))
+      return range(Math.min(row, 100)).every((other) => table.text(other, 0).trim() !== label);
+    return /^[*†(]|\S\s+\S+\s+\S|: /.test(label) && names.every((_, j) => j === 0 || table.text(row, j).trim() === "");
+  };
+  const labels = [];
+  while (names.length > 1 && table.rows > 2 && labels.length < 10 && isFooter(table.rows - 1))
+    labels.unshift(`"${table.text(--table.rows, 0).slice(0, 30)}"`);
+  if (labels.length === 0) return [];
+  table.numbers = table.numbers.subarray(0, table.rows * names.length);
+  table.wordRows = table.wordRows.map((rows) => rows?.filter((row) => row < table.rows));
+  table.notes.push(`Left as it is, being a total or a footnote and not data: ${labels.join(", ")}.`);
+  return ["the totals and footnotes"];
 }

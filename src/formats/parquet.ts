@@ -30,11 +30,23 @@ function isPlain({ type, converted_type: converted, logical_type: logical, preci
 const physical = (element: SchemaElement): SchemaElement =>
   isPlain(element) ? element : { ...element, converted_type: undefined, logical_type: undefined };
 
-/** The old 96-bit time cannot be written, and becomes the 64-bit one of the same instant. */
-const modern = (element: SchemaElement): SchemaElement =>
-  element.type === "INT96"
+/**
+ * What the writer can write. The old 96-bit time becomes the 64-bit one of the same instant. A small or unsigned
+ * integer keeps only its older annotation, which says the same: the writer encodes the newer one wrongly.
+ */
+function modern(element: SchemaElement): SchemaElement {
+  const logical = element.logical_type;
+  if (logical?.type === "INTEGER") {
+    return {
+      ...element,
+      logical_type: undefined,
+      converted_type: `${logical.isSigned ? "" : "U"}INT_${logical.bitWidth as 8}`,
+    };
+  }
+  return element.type === "INT96"
     ? { ...element, type: "INT64", logical_type: { type: "TIMESTAMP", isAdjustedToUTC: false, unit: "NANOS" } }
     : element;
+}
 
 async function readColumns(
   file: AsyncBuffer,
@@ -151,6 +163,8 @@ export async function* readParquet(source: Source, cells: number): AsyncIterable
     );
     const columns = names.map((name) => shown.get(name) ?? stored.get(name)!);
     const table = tableOfValues(count, names, (row, column) => columns[column][row], start);
+    // Parquet has real nulls, so "NA" is a word there.
+    table.isLiteral = () => true;
     table.hints = { ...hints, outOfFit: outOfFit?.(table) };
 
     const write = async function* (changes: Changes) {

@@ -3,7 +3,7 @@ import { FAR } from "../backends/kernels.ts";
 import { InputError } from "../errors.ts";
 import { cholesky, crossProduct, solve, weightedSum } from "../math/linear.ts";
 import { clamp, dot, mean, range } from "../math/statistics.ts";
-import { forEachGap, gapsIn, type Matrix, rowOf } from "../matrix.ts";
+import { forEachGap, gapsIn, type Matrix, rowOf, selectRows } from "../matrix.ts";
 import { multiply } from "../routines/dense.ts";
 import { forEachTable, largestProducts, pitchFor, uploadColumns, uploadRows } from "../routines/neighbours.ts";
 import type { Context, Method } from "./method.ts";
@@ -132,8 +132,12 @@ function mixingWeights(neighbours: Float64Array[], target: Float64Array): ArrayL
 /** Kim 2005: a row's known cells are regressed on its nearest rows, whose other cells then give the fills. */
 export const lls: Method<Matrix> = {
   fit: keepRows,
-  async fill(donors, matrix, context) {
+  async fill(fitted, matrix, context) {
     const { backend, settings } = context;
+    // As in the paper, neighbours are complete rows where there are enough of those.
+    const complete = range(fitted.rows).filter((row) => gapsIn(fitted, row) === 0);
+    const enough = complete.length >= Math.min(400, Math.max(fitted.rows / 3, 8 * fitted.variables));
+    const donors = enough ? selectRows(fitted, complete) : fitted;
     const { variables, gapStarts, gapColumns } = matrix;
     // The fit is at its worst where there are about as many neighbours as known cells.
     const usual =

@@ -74,7 +74,11 @@ export const svd: Method<LowRank> = {
     const { backend, settings } = context;
     const { rows, variables, stride } = matrix;
     const shorter = Math.min(rows - 1, variables);
-    const rank = clamp(settings.rank ?? Math.min(63, Math.floor(shorter / 2)), 1, Math.max(1, shorter - 1));
+    const rank = clamp(
+      settings.rank ?? Math.min(63, rows >= 10 * variables && variables <= 16 ? variables : Math.floor(shorter / 2)),
+      1,
+      Math.max(1, shorter - 1),
+    );
     const width = roundUp(rank + 1, 8);
     const known = rows * variables - matrix.gapColumns.length;
     const random = new Random(settings.seed, "svd");

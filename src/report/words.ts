@@ -97,7 +97,8 @@ export function summaryLines(report: Report): string[] {
     describeColumns(report),
     unfilled > 0 &&
       `${withCommas(unfilled)} gaps stay unfilled, in ${listSome(unfilledColumns.map(({ name }) => name))}.`,
-    addedRows && `Added ${plural(addedRows, "row")} for missed visits.`,
+    report.visits &&
+      `Visits in order: ${listSome(report.visits, 12)}. Added ${plural(addedRows!, "row")} for missed ones.`,
     denoised && `${withCommas(denoised)} known cells were denoised.`,
     report.choices?.join(" "),
     onOff &&

@@ -23,7 +23,7 @@ export interface Block extends Extent {
 /** The most components that a row is conditioned on; a block leaves room for that many sets of fills. */
 export const MOST_SLOTS = 4;
 /** The work of one pass over a block: short enough for one GPU submission, and to stop soon when asked. */
-const BLOCK_FLOPS = 2e10;
+const BLOCK_FLOPS = 1e10;
 const BLOCK_ROWS = 2 ** 17;
 
 /** Cuts the rows so that every buffer fits the backend. `solves` counts each row's system of gaps as work. */

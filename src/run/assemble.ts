@@ -69,8 +69,12 @@ export function assemble(frame: Frame, scales: Scale[], predicted: Predicted, ro
       const value = restore(scale, standardised[gap]);
       if (Number.isNaN(value))
         throw new Error(`the computation broke down in column "${frame.features[columns[i]].name}"`);
-      const free = rounded && value > scale.low && value < scale.high;
-      values[i] = free ? roundFill(value, scale.shift === null ? scale.spread : value) : value;
+      const free = value > scale.low && value < scale.high;
+      values[i] = !rounded
+        ? value
+        : free
+          ? roundFill(value, scale.shift === null ? scale.spread : value)
+          : Number(value.toPrecision(15));
     }
     return values;
   };
@@ -90,15 +94,20 @@ export function assemble(frame: Frame, scales: Scale[], predicted: Predicted, ro
 
 /**
  * Last observation carried forward: along a subject's visits, or in a wide table along neighbouring columns
- * whose values overlap. A gap with nothing before it keeps its column's mean.
+ * that are named alike (week0, week2) or, in a matrix, hold like values. A gap with nothing before it keeps its column's mean.
  */
 export function carryForward(frame: Frame, scales: Scale[], filled: Filled, limits: [number, number][]): void {
+  const stems = frame.features.map(({ name }) => /^[a-z]*/i.exec(name)![0].toLowerCase());
   const previous = frame.features.map(({ previous: visit, indicator }, j) => {
     if (visit !== undefined) return visit;
     let before = j - 1;
     while (scales[before]?.kind === "empty") before--;
     if (before < 0 || indicator || frame.features[before].indicator || scales[j].kind !== "modelled") return -1;
-    return scales[before].low < scales[j].high && scales[j].low < scales[before].high ? before : -1;
+    const [a, b] = [scales[before], scales[j]];
+    const alike =
+      Math.abs(a.centre - b.centre) < Math.min(a.spread, b.spread) &&
+      Math.max(a.spread / b.spread, b.spread / a.spread) < 3;
+    return stems[before] === stems[j] || (alike && frame.features.length > 6) ? before : -1;
   });
   forEachFill(filled, (index, row, feature) => {
     let source = previous[feature];

@@ -24,7 +24,9 @@ export interface Purpose {
 
 export interface Prepared {
   scales: scaling.Scale[];
+  /** On the model's scale, and on the table's. */
   summaries: Summary[];
+  raw: Summary[];
   /** The frame's rows in the matrix's order: the first `fitted` of them are fitted. */
   order: number[];
   fitted: number;
@@ -141,6 +143,7 @@ export async function prepare(frame: Frame, session: Session, purpose: Purpose):
   return {
     scales,
     summaries: shifted,
+    raw: summaries,
     order: rows.concat(others),
     fitted: rows.length,
     emptyRows,

@@ -23,6 +23,8 @@ export interface Report extends Findings {
   unfilledColumns: { name: string; gaps: number }[];
   /** Rows, counted from 1, that had no known value. */
   emptyRows: number[];
+  /** A long table's visits, in the order that was used. */
+  visits?: string[];
   addedRows?: number;
   /** Known cells that --eta-known moved. */
   denoised?: number;

@@ -72,6 +72,7 @@ export async function sampleRows(
     decimalComma,
     text: (row, column) =>
       slots[order[row]].words?.get(column) ?? String(numbers[row * width + column]).replace("NaN", ""),
+    isLiteral: () => true,
     place: (row, column) => `row ${slots[order[row]].row + 1}, column ${column + 1} "${names[column]}"`,
     hints: { ...hints, outOfFit: order.flatMap((slot, row) => (slots[slot].outOfFit ? row : [])) },
     notes: [],

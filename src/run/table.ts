@@ -7,6 +7,7 @@ import type { Filled, Frame } from "../table/frame.ts";
 import { findVisits, type Pivot, pivot, type Visits } from "../table/long.ts";
 import { assignRoles, type Role } from "../table/roles.ts";
 import { listSome, type Table } from "../table/table.ts";
+import { doubtsAbout } from "./doubts.ts";
 import { completeFrame, type FrameFit } from "./frame.ts";
 import { type Report, Tally } from "./report.ts";
 import { estimateFlops, type Session, withSession } from "./session.ts";
@@ -94,6 +95,7 @@ async function complete(
   const general = trial?.coversAllGaps ? { ...session, settings: { ...settings, method: "mean" as const } } : session;
   const { filled, fit } = await completeFrame(frame, general, { names: table.names, outOfFit, rounded });
   warnOfEmpty(frame, fit.scales, session);
+  for (const doubt of doubtsAbout(reading, fit.raw, filled.values.length, settings)) session.warn(doubt);
   const findings = {
     ...fit.findings,
     ...omics?.adjust(filled, session, rounded),
@@ -105,7 +107,7 @@ async function complete(
     .filter((row) => !omics?.outOfFit.includes(row))
     .map((row) => long?.grid[row].find((own) => own >= 0) ?? row);
   const report = new Tally().add(table.rows, decoded, emptyRows).report(table, roles, findings, session, started);
-  if (long) report.addedRows = long.added.length;
+  if (long) Object.assign(report, { visits: long.times, addedRows: long.added.length });
   if (settings.etaKnown) {
     report.denoised = fit.fitted * fit.matrix.variables - fit.seen.matrix.gapColumns.length;
     report.filled -= report.denoised;

@@ -50,7 +50,8 @@ export class Cells {
     if (!Number.isNaN(number)) return String(number);
     const text = this.table.text(row, column);
     const isCode = !Number.isNaN(this.table.numbers[row * this.table.names.length + column]);
-    return !isCode && this.isWord(text) ? levelKey(text) : undefined;
+    const literal = text === "NA" && !this.spellings.has("na") && this.table.isLiteral?.(row, column);
+    return !isCode && (literal || this.isWord(text)) ? levelKey(text) : undefined;
   }
 
   /** Each level in its commonest spelling, in an order that no row order changes, and each row's level (-1: a gap). */

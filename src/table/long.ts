@@ -1,13 +1,14 @@
 // A long table, one row per visit, as a wide one with a row per subject, and back.
 import { InputError } from "../errors.ts";
-import { mean, range } from "../math/statistics.ts";
 import type { Settings } from "../options.ts";
 import { type Cells, levelKey } from "./cells.ts";
 import type { AddedRow } from "./changes.ts";
 import { denseFrame, type Feature, type Filled, forEachFill, type Frame, mapFilled, valueAt } from "./frame.ts";
 import { selectColumn, selectColumns } from "./select.ts";
+import { orderTimes } from "./times.ts";
 
 const MOST_VISITS = 1000;
+const ADVICE = "Round the times to planned visits, or give a column of visit numbers as --time";
 
 export interface Visits {
   times: string[];
@@ -19,25 +20,6 @@ export interface Visits {
   timeColumn: number;
 }
 
-/** By the number in the name, as in "Week 12", with a baseline first; failing that, by place among a subject's rows. */
-function orderTimes(keys: string[], places: Map<string, number[]>): string[] {
-  const DAYS: Record<string, number> = { d: 1, w: 7, m: 30.4, y: 365 };
-  const units = keys.map((key) => DAYS[/(day|week|wk|month|year)/.exec(key)?.[1][0] ?? ""]);
-  const numbers = keys.map((key, i) => {
-    if (Number.isFinite(Number(key))) return Number(key);
-    if (/^\d{4}-\d\d-\d\d/.test(key)) return Date.parse(key.toUpperCase());
-    if (/^screen/.test(key)) return -2e9;
-    const digits = key.match(/(?:(?<!\w)-)?\d+(?:\.\d+)?/g);
-    if (digits?.length === 1) return Number(digits[0]) * (units[i] ?? 1);
-    return /^(base|pre|bl$|before)/.test(key) ? -1e9 : NaN;
-  });
-  const usable = !numbers.some(Number.isNaN) && new Set(numbers).size === keys.length;
-  const ranks = usable ? numbers : keys.map((key) => mean(places.get(key)!));
-  return range(keys.length)
-    .sort((a, b) => ranks[a] - ranks[b])
-    .map((i) => keys[i]);
-}
-
 function demandGrid(
   cells: Cells,
   timeColumn: number,
@@ -47,23 +29,33 @@ function demandGrid(
 ): void {
   const { table } = cells;
   const counts = keys.map((key) => rowsAt.get(key)!.length);
-  const advice = "Round the times to planned visits, or give a column of visit numbers as --time";
   const lone = counts.filter((count) => count === 1).length;
   if (
     keys.length > MOST_VISITS ||
     (subjects > 1 && (subjects * keys.length > 5 * table.rows || (subjects > 2 && lone > keys.length / 2)))
   ) {
     throw new InputError(
-      `the times in "${table.names[timeColumn]}" share no grid: ${subjects} subjects have ${keys.length} different ones. ${advice}`,
+      `the times in "${table.names[timeColumn]}" share no grid: ${subjects} subjects have ${keys.length} different ones. ${ADVICE}`,
     );
   }
+}
+
+/** A time that hardly anyone has, before others that many have, is a slip; a rare last visit is not. */
+function refuseStrayTime(
+  { table }: Cells,
+  timeColumn: number,
+  subjects: number,
+  keys: string[],
+  rowsAt: Map<string, number[]>,
+): void {
+  const counts = keys.map((key) => rowsAt.get(key)!.length);
   const stray = counts.findIndex(
     (count, t) => count <= Math.max(1, subjects / 50) && counts.slice(t).some((later) => later >= 10 * count),
   );
   if (stray < 0) return;
   const [row] = rowsAt.get(keys[stray])!;
   throw new InputError(
-    `${table.place(row, timeColumn)}: the time ${table.text(row, timeColumn)} is off the grid that the other subjects share. ${advice}`,
+    `${table.place(row, timeColumn)}: the time ${table.text(row, timeColumn)} is off the grid that the other subjects share. ${ADVICE}`,
   );
 }
 
@@ -72,9 +64,8 @@ export function findVisits(cells: Cells, settings: Settings): Visits {
   const subjectColumns = selectColumns(table.names, settings.subject!, "--subject");
   const timeColumn = selectColumn(table.names, settings.time!, "--time");
   const subjects = new Map<string, Map<string, number>>();
-  const [rowsAt, places] = [new Map<string, number[]>(), new Map<string, number[]>()];
-  const note = (map: Map<string, number[]>, key: string, value: number) =>
-    (map.get(key) ?? map.set(key, []).get(key)!).push(value);
+  const rowsAt = new Map<string, number[]>();
+  const spellings = new Map<string, string>();
   for (let row = 0; row < table.rows; row++) {
     const ids = subjectColumns.map((column) => table.text(row, column).trim());
     const time = cells.key(row, timeColumn);
@@ -90,12 +81,19 @@ export function findVisits(cells: Cells, settings: Settings): Visits {
           `and ${table.place(row, timeColumn)}. Remove one, or name every column that identifies a subject in --subject`,
       );
     }
-    note(places, time!, visits.size);
-    note(rowsAt, time!, row);
+    const spelled = spellings.get(subject) ?? spellings.set(subject, ids.join("/")).get(subject)!;
+    if (spelled !== ids.join("/") && table.notes.length < 5)
+      table.notes.push(`Subjects "${spelled}" and "${ids.join("/")}" were taken to be the same.`);
+    (rowsAt.get(time!) ?? rowsAt.set(time!, []).get(time!)!).push(row);
     visits.set(time!, row);
   }
-  const keys = orderTimes([...rowsAt.keys()], places);
-  demandGrid(cells, timeColumn, subjects.size, keys, rowsAt);
+  demandGrid(cells, timeColumn, subjects.size, [...rowsAt.keys()], rowsAt);
+  const keys = orderTimes(
+    [...rowsAt.keys()],
+    [...subjects.values()].map((visits) => [...visits.keys()]),
+    settings.visits,
+  );
+  refuseStrayTime(cells, timeColumn, subjects.size, keys, rowsAt);
   const grid = [...subjects.values()].map((visits) => Int32Array.from(keys, (key) => visits.get(key) ?? -1));
 
   const mark = settings.keepEmpty === undefined ? -1 : selectColumn(table.names, settings.keepEmpty, "--keep-empty");

@@ -11,13 +11,18 @@ export type Role = "number" | "category" | "id" | "annotation";
 export const MOST_LEVELS = 200;
 const LOOKED_AT = 2000;
 const ID_NAME =
-  /^(|x|\.{3}1|unnamed: ?\d+|__index_level_\d+__|idx|index|row|rownames|no\.?|nr|subject|subj|patient|participant|sample|gene|probe|protein|feature|accession|mrn|case|record|id_ref|entrez|eid|pid|uid|seqn|usubjid|subjid)$|(^|[\W_])ids?$|^id[\W_]|(subject|patient|sample|gene|probe|entrez|record|person|participant)[\W_]?(id|no|nr|num|number)$/i;
+  /^(\.{3}1|unnamed: ?\d+|__index_level_\d+__|idx|row\.?names|subject|subj|patient|participant|accession|mrn|id_ref|entrez|eid|pid|uid|seqn|u?subjid)$|(^|[\W_])ids?$|^id[\W_]|(subject|patient|sample|gene|probe|entrez|record|person|participant)[\W_]?(id|no|nr|num|number)$/i;
+/** These name an id only if its values hardly repeat: "case" may be yes or no, and "sample" blood or urine. */
+const MAYBE_ID_NAME =
+  /^(X|[Ii]ndex|[Rr]ow|[Nn]o\.?|[Nn]r|[Ss]ample|[Gg]ene|[Pp]robe|[Pp]rotein|[Ff]eature|[Cc]ase|[Rr]ecord)$/;
+const NOTE_NAME =
+  /^(notes?|comments?|remarks?|description|(gene[\W_]?)?symbol|gene[\W_]?names?|pathway|m\/z|mz|retention[\W_]?time)$/i;
 const POSITION_NAME = /^(chr|chrom|chromosome|start|end|pos|position|strand)$/i;
 const DATE_NAME = /(^|[\W_])(date|dob|datetime|timestamp)([\W_]|$)/i;
 const MEASURE_NAME = /^(.|age|time|days?|weeks?|months?|years?|dose|visit|weight|height|score|count)$/i;
 const MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?";
 const DATE = new RegExp(
-  `^(\\d{1,4}[-/. ]+(\\d{1,2}|${MONTH})[-/., ]+\\d{1,4}|${MONTH} \\d{1,2}\\w*,? \\d{2,4}|\\d{4}-\\d\\d$|\\d{1,2}:\\d\\d)`,
+  `^(\\d{1,4}[-/. ]+(\\d{1,2}|${MONTH})[-/., ]+\\d{1,4}|${MONTH} \\d{1,2}\\w*,? \\d{2,4}|\\d{1,2}${MONTH}\\d{2,4}|${MONTH}[-/ ]\\d{2,4}$|\\d{4}-\\d\\d$|\\d{1,2}:\\d\\d)`,
   "i",
 );
 const DRESSED_NUMBER = /^[-+(]?[$€£¥]\s*[-\d.,]+\)?$|^[-+]?[\d.,\s]+[%$€£¥]$|^[-+]?\d+[.,][\d.,]+$/;
@@ -35,32 +40,52 @@ function looksLikeNumberedRows({ table, numbers }: Cells): boolean {
   );
   return (
     values.every((value, i) => i === 0 || value > values[i - 1]) ||
-    beside.filter(Number.isInteger).length < beside.length / 4
+    (rows >= 25 && beside.filter(Number.isInteger).length < beside.length / 4)
   );
+}
+
+/** The role that a column's name, or the spelling of its numbers, gives away. */
+function evidentRole(cells: Cells, column: number, hasWords: boolean): Role | undefined {
+  const { table } = cells;
+  const name = table.names[column].trim();
+  const someRows = thin(table.rows, 60);
+  const known = someRows.filter((row) => cells.key(row, column) !== undefined);
+  const numbers = hasWords ? [] : known.map((row) => cells.number(row, column));
+  const whole = numbers.every(Number.isInteger);
+  const distinct = () => new Set(known.map((row) => cells.key(row, column))).size;
+  if (name === "" && (column === 0 || known.length === 0)) return column === 0 ? "id" : "annotation";
+  if (/(^|[\W_])ids?$/i.test(name) || ((ID_NAME.test(name) || /[a-z]I[Dd]$/.test(name)) && whole)) return "id";
+  if (
+    MAYBE_ID_NAME.test(name) &&
+    whole &&
+    (hasWords || known.length === someRows.length) &&
+    distinct() > Math.max(3, known.length / 4)
+  )
+    return "id";
+  if (NOTE_NAME.test(name) || (DATE_NAME.test(name) && numbers.every((value) => value > 1e4))) return "annotation";
+  if (POSITION_NAME.test(name) && table.names.some((other) => /^chr(om(osome)?)?$/i.test(other))) return "annotation";
+  if (!whole || numbers.length === 0) return undefined;
+  if (
+    numbers.length > 2 &&
+    numbers.every((value) => /^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])$/.test(String(value)))
+  )
+    return "annotation";
+  // Codes: a site 007, or a sex of 1 and 2.
+  const padded = known.some((row) => /^0\d+$/.test(table.text(row, column)));
+  if (padded || /^(sex|gender)$/i.test(name))
+    return distinct() <= Math.max(2, known.length / 2)
+      ? numbers.every((value) => value <= 1)
+        ? undefined
+        : "category"
+      : "id";
+  return column === 0 && looksLikeNumberedRows(cells) ? "id" : undefined;
 }
 
 function guessRole(cells: Cells, column: number, asked: boolean): Role {
   const { table } = cells;
-  const name = table.names[column].trim();
   const wordRows = cells.wordRows(column, LOOKED_AT);
-  if (!asked) {
-    const someRows = thin(table.rows, 50);
-    const whole = () => someRows.every((row) => !(Math.abs(cells.number(row, column)) % 1 > 0));
-    const complete = () => someRows.every((row) => cells.key(row, column) !== undefined);
-    // "X" and "sample" can name a measurement too; "id" cannot.
-    const idName = ID_NAME.test(name) || /[a-z]I[Dd]$/.test(name);
-    const plainly = /(^|[\W_])ids?$/i.test(name) || (name === "" && column === 0);
-    if (idName && (plainly || (wordRows.length > 0 ? name !== "x" : whole() && complete() && name !== "x")))
-      return name === "" && column > 0 ? "annotation" : "id";
-    if (name === "" && someRows.every((row) => table.text(row, column) === "")) return "annotation";
-    if (
-      DATE_NAME.test(name) ||
-      (POSITION_NAME.test(name) && table.names.some((other) => /^chr(om(osome)?)?$/i.test(other)))
-    )
-      return "annotation";
-    if (column === 0 && wordRows.length === 0 && looksLikeNumberedRows(cells)) return "id";
-  }
-  if (wordRows.length === 0) return "number";
+  const evident = asked ? undefined : evidentRole(cells, column, wordRows.length > 0);
+  if (evident || wordRows.length === 0) return evident ?? "number";
 
   const sample = [...new Set([...thin(table.rows, LOOKED_AT), wordRows[0]])];
   const keys = sample.map((row) => cells.key(row, column)).filter((key) => key !== undefined);
@@ -77,6 +102,9 @@ function guessRole(cells: Cells, column: number, asked: boolean): Role {
   if (mostlyNumbers || words.every(spellsInfinity)) return "number";
   if (words.every((word) => DRESSED_NUMBER.test(word)) && keys.length < sample.length) return "number";
   if (words.filter((word) => DATE.test(word)).length > words.length / 2) return "annotation";
+  // In a column of ticks or events an empty cell means "nothing to note", not "unknown".
+  const empty = sample.filter((row) => table.text(row, column).trim() === "").length / sample.length;
+  if (!asked && empty > (distinct === 1 ? 0.3 : 0.75)) return "annotation";
   const repeated = distinct <= Math.max(keys.length / 2, Math.min(3, keys.length - 1)) && distinct <= 50;
   const short = words.every((word) => word.length <= 60);
   if (asked || (repeated && short)) return "category";

@@ -25,6 +25,8 @@ export interface Table {
   /** For each column, the rows that hold text. A reader may leave out those that plainly spell a gap. */
   wordRows: (number[] | undefined)[];
   text(row: number, column: number): string;
+  /** Whether a cell is marked as text, as by quotes, so that "NA" there is a level. */
+  isLiteral?(row: number, column: number): boolean;
   /** Where a cell is, as the user would look for it. */
   place(row: number, column: number): string;
   hints: Hints;
@@ -101,7 +103,7 @@ export function tableOfValues(
 
 function spell(value: unknown): string {
   if (value === null || value === undefined || Number.isNaN(value)) return "";
-  if (value instanceof Date) return value.toJSON() ?? "";
+  if (value instanceof Date) return value.toJSON()?.replace("T00:00:00.000Z", "") ?? "";
   return typeof value === "object"
     ? JSON.stringify(value, (_, part) => (typeof part === "bigint" ? String(part) : part))
     : String(value);

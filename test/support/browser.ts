@@ -21,3 +21,16 @@ export async function serveApp() {
   const [line] = await once(server.stdout, "data");
   return { url: String(line).trim(), stop: () => server.kill() };
 }
+
+export async function choose(page, path) {
+  await (await page.$("#file")).uploadFile(path);
+  const shown = (name) => ["#shape", "#read-error"].some((id) => document.querySelector(id).textContent.startsWith(name));
+  await page.waitForFunction(shown, { timeout: 120_000 }, path.split("/").at(-1));
+}
+
+export async function imputeInPage(page) {
+  await page.$eval("#impute", (button) => button.click());
+  await page.waitForSelector("#downloads a, #run-error:not([hidden])", { timeout: 240_000 });
+  const error = await page.$eval("#run-error", (element) => element.textContent);
+  if (error) throw new Error(error);
+}

@@ -82,8 +82,18 @@ export class Engine {
     const { control, job } = this.seat;
     const tasks = Math.ceil(items / grain);
     const pages = this.memory.buffer.byteLength / PAGE;
-    job.set([names.indexOf(name), control[1], grain, items, scratch, scratchBytes, pages, args.length]);
-    job.set(args, 8);
+    job.set([
+      names.indexOf(name),
+      control[1],
+      grain,
+      items,
+      scratch,
+      scratchBytes,
+      pages,
+      Number(tasks < this.threads),
+      args.length,
+    ]);
+    job.set(args, 9);
     Atomics.store(control, 2, 0);
     Atomics.add(control, 1, tasks);
     if (tasks > 1 && this.helpers.length > 0) Atomics.notify(control, 1);

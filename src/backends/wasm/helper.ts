@@ -4,7 +4,7 @@
  *
  * control: 0 next ticket, 1 end ticket, 2 tasks done, 3 failed
  * job:     0 kernel, 1 first ticket, 2 items per task, 3 items, 4 scratch address, 5 scratch bytes per thread,
- *          6 memory pages, 7 argument count, 8... arguments
+ *          6 memory pages, 7 whether scratch goes by task and not by thread, 8 argument count, 9... arguments
  */
 export interface Seat {
   memory: WebAssembly.Memory;
@@ -32,9 +32,13 @@ export function takeTask(seat: Seat): boolean {
   try {
     // Growing by nothing makes this thread see what another has grown.
     if (seat.pages !== job[6]) seat.pages = seat.memory.grow(0);
-    const from = ((ticket - job[1]) | 0) * job[2];
-    const args = [from, Math.min(from + job[2], job[3]), job[4] + seat.thread * job[5]];
-    for (let i = 0; i < job[7]; i++) args.push(job[8 + i]);
+    const task = (ticket - job[1]) | 0;
+    const args = [
+      task * job[2],
+      Math.min((task + 1) * job[2], job[3]),
+      job[4] + (job[7] ? task : seat.thread) * job[5],
+    ];
+    for (let i = 0; i < job[8]; i++) args.push(job[9 + i]);
     seat.kernels[job[0]](...args);
   } catch {
     Atomics.store(control, 3, 1);

@@ -87,7 +87,7 @@ export class WasmBackend extends Backend<WasmStep> {
     // Scratch lies above the stack: whatever is allocated there later is cleared later, too.
     const scratch = engine.top;
     const scratchBytes = align(4 * scratchWords);
-    engine.reach(scratch + engine.threads * scratchBytes);
+    engine.reach(scratch + Math.min(engine.threads, items) * scratchBytes);
     this.expect((this.flops += flops));
     return { name, flops, start: () => items && engine.publish(name, items, grain, scratch, scratchBytes, list) };
   }

@@ -2,7 +2,15 @@ import { GpuError, messageOf } from "../../errors.ts";
 import { Backend, type Step, type Words } from "../backend.ts";
 import { type Arguments, type Buffer, type KernelName, ordered, type Sizes, Wanted } from "../kernels.ts";
 import { describeAdapter, type Lease } from "./device.ts";
-import { conditionPlan, drainWorkgroups, type ShaderName, spreadWords, workgroups } from "./plans.ts";
+import {
+  conditionPlan,
+  drainWorkgroups,
+  longestLoops,
+  slowness,
+  type ShaderName,
+  spreadWords,
+  workgroups,
+} from "./plans.ts";
 import { shaderSource } from "./shaders.ts";
 
 interface GpuBuffer extends Buffer {
@@ -25,6 +33,10 @@ const UNIFORM_BYTES = 256;
 /** About 100 ms on an integrated GPU; a longer submission freezes the desktop. */
 const SUBMISSION_FLOPS = 2e10;
 const SUBMISSION_STEPS = 256;
+/** The host waits after this many submissions, so that a request to stop is heard. */
+const UNSETTLED_SUBMISSIONS = 6;
+/** A dispatch cannot be interrupted, and one of some seconds makes the driver reset. */
+const LONGEST_LOOP = 2.5e6;
 
 const pipelines = new WeakMap<GPUDevice, Map<string, GPUComputePipeline>>();
 const losses = new WeakMap<GPUDevice, { reason?: string }>();
@@ -89,6 +101,12 @@ export class GpuBackend extends Backend<GpuStep> {
   }
 
   protected launch<K extends KernelName>(name: K, args: Arguments<K>, flops: number): GpuStep {
+    const loopOf = longestLoops[name as ShaderName] as ((sizes: unknown) => number) | undefined;
+    if (loopOf && loopOf(args) > LONGEST_LOOP) {
+      throw new GpuError(
+        `this shape would hold the GPU in one ${name} step for seconds, which the CPU backend can do safely`,
+      );
+    }
     const groups = (workgroups[name as ShaderName] as (sizes: unknown) => number)(args);
     const dispatch = { shader: name, ...ordered(name, args), groups };
     const dispatches =
@@ -112,21 +130,22 @@ export class GpuBackend extends Backend<GpuStep> {
 
   protected async execute(steps: GpuStep[], settle: boolean): Promise<number> {
     let batch: GpuStep[] = [];
+    let load = 0;
     const submit = () => {
       if (batch.length > 0) this.guard(() => this.submit(batch));
-      batch = [];
+      this.unsettledFlops += load;
+      [batch, load] = [[], 0];
     };
     for (const step of steps) {
-      if ("write" in step) {
-        submit();
-        this.guard(step.write);
-        continue;
+      const weight = step.flops * (slowness[step.name as KernelName] ?? 1);
+      if ("write" in step || batch.length === SUBMISSION_STEPS || load + weight > SUBMISSION_FLOPS) submit();
+      if (this.unsettledFlops > UNSETTLED_SUBMISSIONS * SUBMISSION_FLOPS) {
+        await this.settle(() => this.device.queue.onSubmittedWorkDone());
+        this.usage.waits++;
       }
-      if (batch.push(step) === SUBMISSION_STEPS) submit();
-      if ((this.unsettledFlops += step.flops) < SUBMISSION_FLOPS) continue;
-      submit();
-      await this.settle(() => this.device.queue.onSubmittedWorkDone());
-      this.usage.waits++;
+      if ("write" in step) this.guard(step.write);
+      else batch.push(step);
+      load += weight;
     }
     submit();
     if (settle) await this.settle(() => this.device.queue.onSubmittedWorkDone());
@@ -169,7 +188,7 @@ export class GpuBackend extends Backend<GpuStep> {
     if (old && old.length >= length) return old;
     // Queued steps may still name the old buffer, so it goes with the current scope.
     if (old) this.buffers.push(old.handle);
-    const buffer = this.create(length);
+    const buffer = this.create(Math.max(length, Math.min(this.maxLength, 2 * (old?.length ?? 0))));
     this.kept.set(key, buffer);
     return buffer;
   }

@@ -51,5 +51,18 @@ export const workgroups: { [K in ShaderName]: (sizes: Sizes<K>) => number } = {
   chooseGoal: () => 1,
 };
 
+/** The longest loop that one thread runs, for the kernels whose loops some extreme shape makes long. */
+export const longestLoops: { [K in ShaderName]?: (sizes: Sizes<K>) => number } = {
+  condition: (a) => a.mostGaps ** 3 / 128,
+  smallest: (a) => a.candidates / 4 + Math.min(a.candidates, 100 * a.count) * (a.count / 2),
+  multiply: (a) => (4 * a.depth) / a.splits,
+  gapMoments: (a) => 4 * Math.min(a.rows, a.nestStride),
+  rowCosts: (a) => (a.pitch / 16) * a.stride,
+  fitness: (a) => a.rows / THREADS + a.stride ** 2,
+};
+
+/** Kernels that stream memory do their arithmetic this much slower than a tiled product. */
+export const slowness: { [K in KernelName]?: number } = { sweep: 8, condition: 8, smallest: 8, gapMoments: 8 };
+
 export const drainWorkgroups = (a: Sizes<"condition">): number => each(a.components * a.stride ** 2);
 export const spreadWords = (a: Sizes<"condition">): number => 2 * a.components * triangle(a.variables);

@@ -16,7 +16,7 @@ function* linesFrom(bytes: Uint8Array, from: number): Iterable<{ text: string; n
   }
 }
 
-const columnsFrom = (first: number, names: string[]) => range(names.length).slice(first);
+const columnsFrom = (first: number, names: string[]) => range(names.findLastIndex(Boolean) + 1).slice(first);
 const bare = { decimalComma: false, quotesText: false, plain: false };
 
 const gct: Dialect = (bytes, from, firstLine, options) => {
@@ -28,7 +28,7 @@ const gct: Dialect = (bytes, from, firstLine, options) => {
   if (!header || ![rows, columns, idColumns, idRows].every((size) => Number.isInteger(size) && size >= 0))
     throw new InputError("line 2 of a GCT file must give its sizes, and line 3 its header");
   const names = header.fields;
-  if (names.length !== leading + columns)
+  if (names.length < leading + columns || names.slice(leading + columns).some(Boolean))
     throw new InputError(`line 2 declares ${columns} data columns, and the header has ${names.length - leading}`);
   // Some files declare more annotation rows than they have: the data begin where ids and numbers do.
   const candidates =
@@ -160,7 +160,7 @@ export function recogniseColumns(names: string[]): Pick<Layout, "hints" | "outOf
 }
 
 function refine(bytes: Uint8Array, layout: Layout): Layout {
-  const { names } = layout;
+  const names = layout.names.map((name) => name.trim());
   const perseus = rowsUnderHeader(bytes, layout, /^#!\{/);
   const types = perseus.rows.find(({ fields }) => fields[0].startsWith("#!{Type}"))?.fields;
   if (types) {
@@ -176,7 +176,7 @@ function refine(bytes: Uint8Array, layout: Layout): Layout {
       plain: false,
     };
   }
-  const cluster = rowsUnderHeader(bytes, layout, /^(EWEIGHT|EORDER|AID)$/i);
+  const cluster = rowsUnderHeader(bytes, layout, /^\s*(EWEIGHT|EORDER|AID)\s*$/i);
   const weights = names.findLastIndex((name) => /^(GWEIGHT|GORDER)$/i.test(name));
   if (weights >= 0 || cluster.rows.length > 0) {
     const leading =

@@ -2,8 +2,9 @@ import { InputError } from "../../errors.ts";
 import type { Chunks } from "../../platform/types.ts";
 import type { Table } from "../../table/table.ts";
 import { concatenate, type Document, type ReadOptions } from "../document.ts";
+import { dropFooter } from "../header.ts";
 import { findLayout } from "./dialects.ts";
-import { countLines, CR, decodeText, LF, unquote } from "./fields.ts";
+import { countLines, CR, decodeText, LF, QUOTE, unquote } from "./fields.ts";
 import type { Layout } from "./layout.ts";
 import { Scanner } from "./scan.ts";
 import { patchText, Spans } from "./write.ts";
@@ -53,11 +54,18 @@ function readPiece(
     notes,
     decimalComma,
   };
+  const quoted = (row: number, column: number) => bytes[spans.start(row, column)] === QUOTE;
+  // Where even numbers are quoted, quotes say nothing.
+  const quotesAll =
+    names.every((_, column) => quoted(0, column)) && numbers.subarray(0, names.length).some(Number.isFinite);
+  table.isLiteral = (row, column) => !quotesAll && quoted(row, column);
+  const footer = final && layout.plain ? dropFooter(table) : [];
+  if (rowsBefore === 0) notes.push(...(layout.notes ?? []));
   table.hints = { ...layout.hints, outOfFit: layout.outOfFit?.(table) };
   return {
     format,
     table,
-    extras,
+    extras: [...extras, ...footer],
     delimiter: layout.plain ? String.fromCharCode(layout.delimiter) : undefined,
     write: (changes) => patchText(table, spans, layout, end, changes),
     bytes: bytes.subarray(0, end),

@@ -17,6 +17,7 @@ export interface Layout extends Syntax {
   quotesText: boolean;
   hints: Hints;
   extras: string[];
+  notes?: string[];
   /** Whether it is nothing but a table, give or take a title. */
   plain: boolean;
   /** The rows that the head says there are. */
@@ -108,7 +109,7 @@ export function plainLayout(
 ): Layout {
   const records = headRecords(bytes, from, { delimiter });
   if (records.length === 0) throw new InputError("the file is empty");
-  const { names, titles, firstData } = findHeader(
+  const { names, titles, firstData, notes } = findHeader(
     records.map(({ fields }) => fields),
     options,
   );
@@ -123,5 +124,6 @@ export function plainLayout(
     hints: {},
     extras: titles > 0 ? ["the lines above the header"] : [],
     plain: true,
+    notes,
   };
 }

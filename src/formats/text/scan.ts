@@ -32,6 +32,7 @@ export class Scanner {
   readonly starts: Uint32Array;
   readonly wordRows: Table["wordRows"] = [];
   private readonly width: number;
+  private readonly lastText: number;
 
   /** `bytes` ends with a whole line. Unless it is `final`, a quote may still run on past it. */
   constructor(
@@ -42,6 +43,7 @@ export class Scanner {
     private readonly lineAt: (offset: number) => number,
   ) {
     this.width = layout.names.length;
+    this.lastText = final ? bytes.findLastIndex((byte) => byte > SPACE) : bytes.length;
     const most = Math.min(countLines(bytes, from, bytes.length), Math.floor((bytes.length - from) / this.width)) + 2;
     limitSize(most - 2, this.width);
     this.numbers = new Float64Array(most * this.width);
@@ -53,7 +55,9 @@ export class Scanner {
   private record(start: number): number {
     const { bytes, layout, width } = this;
     const first = skipBlanks(bytes, start, layout.delimiter);
-    if (first >= bytes.length || bytes[first] === LF || bytes[first] === CR) return nextLine(bytes, first);
+    const blank = first >= bytes.length || bytes[first] === LF || bytes[first] === CR;
+    // In a single column an empty line is how a spreadsheet saves a gap.
+    if (blank && (width > 1 || start > this.lastText)) return nextLine(bytes, first);
     if (bytes[first] === layout.comment) return nextLine(bytes, lineEnd(bytes, first));
     const end = this.cells(layout.delimiter === SPACE ? first : start);
     // A line of nothing but delimiters is at most a few bytes a field.

@@ -78,7 +78,7 @@ function spell(value: Value, { decimalComma, delimiter, quote, quotesText }: Lay
   return quoteField(
     value,
     mark,
-    quotesText && Number.isNaN(parseNumber(value, decimalComma)) && !/^(TRUE|FALSE)$/.test(value),
+    value === "NA" || (quotesText && Number.isNaN(parseNumber(value, decimalComma)) && !/^(TRUE|FALSE)$/.test(value)),
   );
 }
 

@@ -4,7 +4,7 @@ import { InputError } from "../../errors.ts";
 import { type Changes, forEachChange, outputRow, type Value } from "../../table/changes.ts";
 import { limitSize, parseNumber, type Table, tableOfValues } from "../../table/table.ts";
 import { type Document, reading, type ReadOptions } from "../document.ts";
-import { findHeader } from "../header.ts";
+import { dropFooter, findHeader } from "../header.ts";
 import { recogniseColumns } from "../text/dialects.ts";
 import { columnLetters, readSheet, type SheetRow } from "./sheet.ts";
 import { openWorkbook, type Workbook } from "./workbook.ts";
@@ -115,20 +115,23 @@ export function readXlsx(bytes: Uint8Array, options: ReadOptions): Promise<Docum
       .slice(0, 50)
       .map(valuesOf)
       .map((values) => Array.from({ length: width }, (_, j) => String(values[j] ?? "")));
-    const { names, titles, firstData } = findHeader(head, options);
+    const { names, titles, firstData, notes = [] } = findHeader(head, options);
     const rows = inTable.slice(firstData);
     const values = rows.map(valuesOf);
     const table = tableOfValues(rows.length, names, (row, column) => values[row][column]);
     table.place = (row, column) =>
       `sheet "${sheet.name}", cell ${columnLetters(firstColumn + column)}${rows[row].number} (column "${names[column]}")`;
+    table.notes.push(...notes);
+    const footer = dropFooter(table);
     const { hints, outOfFit } = recogniseColumns(names);
     table.hints = { ...hints, outOfFit: outOfFit?.(table) };
     if (otherSheets.length > 0 && options.sheet === undefined)
       table.notes.push(`Read sheet "${sheet.name}"; --sheet chooses another.`);
-    const grid = { xml, rows, firstColumn, dataEnd, lastRow: all.at(-1)!.number };
+    const grid = { xml, rows: rows.slice(0, table.rows), firstColumn, dataEnd, lastRow: all.at(-1)!.number };
     const extras = [
       ...otherSheets.map((name) => `sheet "${name}"`),
       ...(titles > 0 ? ["the rows above the header"] : []),
+      ...footer,
       "formatting and formulas",
     ];
     return { format: "xlsx", table, extras, write: (changes: Changes) => [patch(workbook, grid, table, changes)] };

@@ -1,4 +1,3 @@
-import { InputError } from "../../errors.ts";
 import { walk, type Workbook } from "./workbook.ts";
 
 export interface SheetCell {
@@ -28,7 +27,7 @@ function columnOf(reference: string): number {
   return column - 1;
 }
 
-export function readSheet(xml: string, { strings, dates, epoch, sheet }: Workbook) {
+export function readSheet(xml: string, { strings, dates, epoch }: Workbook) {
   const rows: SheetRow[] = [];
   let cell: SheetCell | undefined;
   let [type, content, reading, stored, dataEnd] = ["", "", false, false, 0];
@@ -58,12 +57,8 @@ export function readSheet(xml: string, { strings, dates, epoch, sheet }: Workboo
       if (tag === "row" && rows.length > 0) rows.at(-1)!.end = startIndex;
       if (tag === "sheetData") dataEnd = startIndex;
       if (tag !== "c" || !cell) return;
-      if (cell.formula && !stored && type !== "str") {
-        throw new InputError(
-          `sheet "${sheet.name}", cell ${columnLetters(cell.column)}${rows.at(-1)!.number} has a formula without a saved value: open and save the workbook in a spreadsheet first`,
-        );
-      }
-      cell.value = valueOf(cell);
+      // It must not pass for a gap, and be overwritten.
+      cell.value = cell.formula && !stored && type !== "str" ? "a formula without a saved value" : valueOf(cell);
       cell.end = endIndex + 1;
       cell = undefined;
     },

@@ -5,7 +5,7 @@ import type { Dense } from "../../routines/dense.ts";
 import type { Problem } from "./problem.ts";
 
 const BLOCK_WORDS = 2 ** 24;
-const BLOCK_FLOPS = 2e10;
+const BATCH_FLOPS = 1e10;
 
 interface Part extends Dense {
   first: number;
@@ -25,11 +25,13 @@ export interface Laying {
 export class Flock {
   size: number;
   readonly scores: Buffer;
-  /** Of the block that was evaluated last: each cuckoo's similarity term by row, and what its fills add to the Gram matrix. */
+  /** Of the batch that was evaluated last: each cuckoo's similarity term by row, and what its fills add to the Gram matrix. */
   readonly costs: Buffer;
   readonly moments: Buffer;
   private readonly blocks: Buffer[];
+  /** Cuckoos in a block, and in a batch that is evaluated at once. */
   private readonly height: number;
+  private readonly batch: number;
 
   constructor(
     private readonly backend: Backend,
@@ -37,17 +39,14 @@ export class Flock {
     capacity: number,
   ) {
     const { nestStride, matrix, flops } = problem;
-    const widest = Math.max(nestStride, matrix.stride ** 2);
+    const words = Math.min(BLOCK_WORDS, backend.maxLength);
     this.size = capacity;
-    this.height = clamp(
-      Math.floor(Math.min(Math.min(BLOCK_WORDS, backend.maxLength) / widest, BLOCK_FLOPS / flops)),
-      1,
-      capacity,
-    );
+    this.height = clamp(Math.floor(words / nestStride), 1, capacity);
+    this.batch = clamp(Math.floor(Math.min(words / matrix.stride ** 2, BATCH_FLOPS / flops)), 1, this.height);
     this.blocks = range(Math.ceil(capacity / this.height)).map(() => backend.allocate(this.height * nestStride));
     this.scores = backend.allocate(capacity);
-    this.costs = backend.allocate(this.height * matrix.rows);
-    this.moments = backend.allocate(this.height * matrix.stride ** 2);
+    this.costs = backend.allocate(this.batch * matrix.rows);
+    this.moments = backend.allocate(this.batch * matrix.stride ** 2);
   }
 
   get parts(): Part[] {
@@ -96,29 +95,19 @@ export class Flock {
     }
   }
 
-  /** Every cuckoo's fitness goes to `scores`. `visit` sees each block while `costs` is its own. */
-  evaluate(visit?: (sizes: { cuckoos: number; nestStride: number; nests: Buffer }) => void): void {
+  /** Every cuckoo's fitness goes to `scores`. `visit` sees each batch while `costs` is its own. */
+  evaluate(visit?: (sizes: { cuckoos: number; skip: number; nestStride: number; nests: Buffer }) => void): void {
     const { backend, costs, moments, scores } = this;
     const { block, buffers, nestStride, references, pitch, weights } = this.problem;
-    for (const { cells: nests, rows: cuckoos, first } of this.parts) {
-      const all = {
-        ...block,
-        ...buffers,
-        ...weights,
-        cuckoos,
-        first,
-        nestStride,
-        references,
-        pitch,
-        nests,
-        costs,
-        moments,
-        scores,
-      };
-      backend.run("rowCosts", all);
-      backend.run("gapMoments", all);
-      backend.run("fitness", all);
-      visit?.({ cuckoos, nestStride, nests });
+    const fixed = { ...block, ...buffers, ...weights, nestStride, references, pitch, costs, moments, scores };
+    for (const { cells: nests, rows, first } of this.parts) {
+      for (let skip = 0; skip < rows; skip += this.batch) {
+        const all = { ...fixed, cuckoos: Math.min(this.batch, rows - skip), skip, first: first + skip, nests };
+        backend.run("rowCosts", all);
+        backend.run("gapMoments", all);
+        backend.run("fitness", all);
+        visit?.(all);
+      }
     }
   }
 
