@@ -7,6 +7,7 @@ export default mergeConfig(
     test: {
       // Dawn does not survive being loaded into worker threads.
       pool: "forks",
+      server: { deps: { inline: ["hyparquet"] } },
       maxWorkers: 2,
       testTimeout: 300_000,
       hookTimeout: 300_000,

@@ -12,3 +12,6 @@ swiftshader=/usr/lib/chromium/vk_swiftshader_icd.json
 if [ -z "${VK_ICD_FILENAMES:-}" ] && [ -f $swiftshader ] && [ ! -e /dev/dri ] && [ ! -e /dev/nvidia0 ]; then
   export VK_ICD_FILENAMES=$swiftshader XDG_RUNTIME_DIR=${XDG_RUNTIME_DIR:-${TMPDIR:-/tmp}}
 fi
+
+# Where scripts/install-peers.sh puts outside tools.
+export PEERS=${PEERS:-${XDG_CACHE_HOME:-$HOME/.cache}/webgpu-impute}

@@ -43,16 +43,22 @@ export class Random {
     }
   }
 
-  /** `count` different numbers below `length`, in random order. */
-  sample(length: number, count = length): Uint32Array {
-    const pool = new Uint32Array(length).map((_, i) => i);
-    const taken = Math.min(count, length);
-    for (let i = 0; i < taken; i++) {
-      const j = i + this.below(length - i);
+  /** Moves a random `count` of the items to the front, in random order. */
+  shuffleFront<T extends number[] | Uint32Array>(pool: T, count: number): T {
+    for (let i = 0; i < Math.min(count, pool.length); i++) {
+      const j = i + this.below(pool.length - i);
       const picked = pool[j];
       pool[j] = pool[i];
       pool[i] = picked;
     }
-    return pool.slice(0, taken);
+    return pool;
+  }
+
+  /** `count` different numbers below `length`, in random order. */
+  sample(length: number, count = length): Uint32Array {
+    return this.shuffleFront(
+      new Uint32Array(length).map((_, i) => i),
+      count,
+    ).slice(0, count);
   }
 }

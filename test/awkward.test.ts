@@ -8,14 +8,17 @@ const beside = (table, valueAt) => table.map((row, i) => [...row, valueAt(row, i
 const truth = nested({ ...generateMatrix(120, 5, { missing: 0 }) });
 
 describe.each(methodNames)("%s", (method) => {
-  const run = (table, options = {}) => impute(table, { method, ...(method === "cuckoo" && { generations: 30 }), ...options });
+  const run = (table, options = {}) => impute(table, { method, ...options });
   const fill = async (table, options) => (await run(table, options)).values;
   const withoutLast = (table) => table.map((row) => row.slice(0, -1));
-  const expectSensible = (table, values) =>
+  const expectSensible = (table, values, rangeOf = (j) => known(column(table, j))) =>
     table[0].forEach((_, j) => {
-      const [low, high] = [Math.min(...known(column(table, j))), Math.max(...known(column(table, j)))];
+      const [low, high] = [Math.min(...rangeOf(j)), Math.max(...rangeOf(j))];
       const margin = 0.51 * (high - low);
-      expect(column(values, j).every((value) => value >= low - margin && value <= high + margin), `column ${j}`).toBe(true);
+      expect(
+        column(values, j).every((value) => value >= low - margin && value <= high + margin),
+        `column ${j}`,
+      ).toBe(true);
     });
 
   test("a column with no known value is kept, left empty and named", async () => {
@@ -33,11 +36,14 @@ describe.each(methodNames)("%s", (method) => {
     expect(values[120]).not.toContain(0);
   });
 
-  test.each([(_, i) => (i % 7 ? 0.1 : NaN), (_, i) => (i === 3 ? 0.1 : NaN)])("a constant column, or one known value, gives that value", async (valueAt) => {
-    const values = await fill(beside(base, valueAt));
-    expect(new Set(column(values, 5))).toEqual(new Set([0.1]));
-    expect(withoutLast(values)).toEqual(await fill(base));
-  });
+  test.each([(_, i) => (i % 7 ? 0.1 : NaN), (_, i) => (i === 3 ? 0.1 : NaN)])(
+    "a constant column, or one known value, gives that value",
+    async (valueAt) => {
+      const values = await fill(beside(base, valueAt));
+      expect(new Set(column(values, 5))).toEqual(new Set([0.1]));
+      expect(withoutLast(values)).toEqual(await fill(base));
+    },
+  );
 
   test.each([
     ["twin columns", (row) => row[0]],
@@ -70,7 +76,13 @@ describe.each(methodNames)("%s", (method) => {
     const table = nested(generateMatrix(rows, columns, { missing }));
     const { values, report } = await run(table, method === "cuckoo" ? { generations: 2 } : {});
     expect(report.filled).toBe(atGaps(table, table).length);
-    expectSensible(table.map((row) => row.slice(0, 50)), values);
+    // A wide matrix's fills, and carried values, come from other columns.
+    const all = known(table.flat()).sort((a, b) => a - b);
+    expectSensible(
+      table.map((row) => row.slice(0, 50)),
+      values,
+      rows < columns || method === "locf" ? () => [all[0], all.at(-1)] : undefined,
+    );
   });
 
   test.each([
@@ -79,7 +91,9 @@ describe.each(methodNames)("%s", (method) => {
   ])("one column %s", async (_, there, back) => {
     const change = (table, how) => table.map((row) => row.with(2, how(row[2])));
     const values = change(await fill(change(base, there)), back);
-    expect(largestGap(values.flat(), (await fill(base)).flat())).toBeLessThan(/^(emma|em|mixture|cuckoo)$/.test(method) ? 1e-3 : 10);
+    expect(largestGap(values.flat(), (await fill(base)).flat())).toBeLessThan(
+      /^(emma|em|mixture|cuckoo)$/.test(method) ? 1e-3 : 10,
+    );
   });
 
   test("an infinity is an error that names the cell and --missing, which makes it a gap", async () => {
@@ -112,14 +126,25 @@ describe.each(methodNames)("%s", (method) => {
       event: i % 20 ? null : "died",
     }));
     const { values, report } = await run(records);
-    expect(report.columns).toEqual({ number: ["x", "y", "smokes"], category: ["group"], id: ["id"], annotation: ["seen", "event"] });
-    expect(values.every(({ group, smokes }) => ["high", "mid", "None"].includes(group) && [0, 1].includes(smokes))).toBe(true);
+    expect(report.columns).toEqual({
+      number: ["x", "y", "smokes"],
+      category: ["group"],
+      id: ["id"],
+      annotation: ["seen", "event"],
+    });
+    expect(
+      values.every(({ group, smokes }) => ["high", "mid", "None"].includes(group) && [0, 1].includes(smokes)),
+    ).toBe(true);
     const passing = ({ id, seen, event }) => [id, seen, event];
     expect(values.map(passing)).toEqual(records.map(passing));
   });
 });
 
 test("a categorical fill follows the other columns", async () => {
-  const records = range(200).map((i) => ({ x: (i % 3) * 5 + truth[i % 120][0], y: (i % 3 === 1) * 5 + truth[i % 120][1], kind: i % 10 ? "abc"[i % 3] : null }));
+  const records = range(200).map((i) => ({
+    x: (i % 3) * 5 + truth[i % 120][0],
+    y: (i % 3 === 1) * 5 + truth[i % 120][1],
+    kind: i % 10 ? "abc"[i % 3] : null,
+  }));
   expect((await impute(records)).values.map(({ kind }) => kind)).toEqual(range(200).map((i) => "abc"[i % 3]));
 });

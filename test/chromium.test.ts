@@ -1,13 +1,18 @@
 // The same routines, with the same WGSL and WebAssembly, in Chromium.
 import { build } from "vite";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { launch, serveApp } from "./support/browser.ts";
+import { launch, serveApp } from "./support/browser.mjs";
 import { routineChecks, TOLERANCE } from "./support/routines.ts";
 
 let browser, server, page;
 beforeAll(async () => {
   const lib = { entry: "test/support/inBrowser.ts", formats: ["iife"], name: "suite" };
-  const [{ output }] = await build({ configFile: "vite.config.ts", logLevel: "error", mode: "production", build: { write: false, minify: false, lib } });
+  const [{ output }] = await build({
+    configFile: "vite.config.ts",
+    logLevel: "error",
+    mode: "production",
+    build: { write: false, minify: false, lib },
+  });
   [browser, server] = await Promise.all([launch({ webgpu: true }), serveApp()]);
   page = await browser.newPage();
   await page.goto(server.url);

@@ -21,8 +21,20 @@ test("a file is filled beside itself, with a summary on stderr, a report and sta
   const { status, stdout, stderr } = run("small.tsv --report report.json --errors errors.tsv");
   expect([status, stdout]).toEqual([0, ""]);
   expect(stderr).toMatch(/small.imputed.tsv: filled \d+ gaps[^]*Data: 5 numeric columns[^]*Expected error[^]*--draws/);
-  expect(JSON.parse(read("report.json"))).toMatchObject({ method: "auto", backend: "cpu", filled: small.match(/NA/g).length, unfilled: 0, converged: true, warnings: [], adapter: expect.any(String), iterations: expect.any(Number), seconds: expect.any(Number), expectedError: expect.any(Number) });
-  for (const name of ["small.imputed.tsv", "errors.tsv"]) expect(read(name)).toMatch(new RegExp(`^${small.replaceAll("NA", "-?[\\d.]+")}$`));
+  expect(JSON.parse(read("report.json"))).toMatchObject({
+    method: "auto",
+    backend: "cpu",
+    filled: small.match(/NA/g).length,
+    unfilled: 0,
+    converged: true,
+    warnings: [],
+    adapter: expect.any(String),
+    iterations: expect.any(Number),
+    seconds: expect.any(Number),
+    expectedError: expect.any(Number),
+  });
+  for (const name of ["small.imputed.tsv", "errors.tsv"])
+    expect(read(name)).toMatch(new RegExp(`^${small.replaceAll("NA", "-?[\\d.]+")}$`));
   expect(statSync(path("small.imputed.tsv")).mode & 0o777).toBe(0o600);
   expect(run("-", { input: small }).stdout).toBe(read("small.imputed.tsv"));
 });
@@ -52,7 +64,10 @@ test.each([
 test("without an adapter, auto is silent and --backend gpu is an error", () => {
   const env = { ...process.env, VK_ICD_FILENAMES: "/nonexistent", VK_DRIVER_FILES: "/nonexistent" };
   expect(run("large.tsv -o out.tsv -q --method em --draws 1", { env })).toMatchObject({ status: 0, stderr: "" });
-  expect(run("small.tsv -o - --backend gpu", { env })).toMatchObject({ status: 1, stderr: expect.stringMatching(/no WebGPU adapter/) });
+  expect(run("small.tsv -o - --backend gpu", { env })).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/no WebGPU adapter/),
+  });
   expect(run("small.tsv -o - --backend gpu --method emma").stderr).toMatch(/on the GPU/);
 });
 
@@ -67,27 +82,60 @@ test("names stay text in the HTML report and in the command that repeats a run",
 
 test("a file past --memory is streamed, says so, and is as accurate as in memory", () => {
   const matrix = generateMatrix(120_000, 12);
-  const errorOf = (name) => rms(atGaps(nested(matrix), cellsOf(read(name)).slice(1).map((row) => row.slice(1).map(Number))), atGaps(nested(matrix), nested({ ...matrix, values: matrix.truth })));
-  expect(run("large.tsv -o streamed.tsv --method em --memory 30M").stderr).toMatch(/was streamed.* of its 120,000 rows/);
+  const errorOf = (name) =>
+    rms(
+      atGaps(
+        nested(matrix),
+        cellsOf(read(name))
+          .slice(1)
+          .map((row) => row.slice(1).map(Number)),
+      ),
+      atGaps(nested(matrix), nested({ ...matrix, values: matrix.truth })),
+    );
+  expect(run("large.tsv -o streamed.tsv --method em --memory 30M").stderr).toMatch(
+    /was streamed.* of its 120,000 rows/,
+  );
   expect(run("large.tsv -o whole.tsv --method em").stderr).not.toMatch(/streamed/);
   expect(errorOf("streamed.tsv") / errorOf("whole.tsv")).toBeLessThan(1.01);
 });
 
 test("gzip, npy and Parquet stream to the same fills as text", async () => {
-  const rows = cellsOf(matrixText(9000, 4)).slice(1).map((row) => row.slice(1).map(Number));
+  const rows = cellsOf(matrixText(9000, 4))
+    .slice(1)
+    .map((row) => row.slice(1).map((cell) => Number(cell) + 0));
   const byColumn = [0, 1, 2, 3].map((j) => rows.map((row) => row[j]));
   write("m.tsv.gz", gzipSync(`V1\tV2\tV3\tV4\n${rows.map((row) => `${row.join("\t")}\n`).join("")}`));
   const head = "{'descr': '<f8', 'fortran_order': True, 'shape': (9000, 4), }".padEnd(117);
-  write("m.npy", Buffer.concat([Buffer.from(`\x93NUMPY\x01\0\x76\0${head}\n`, "latin1"), Buffer.from(Float64Array.from(byColumn.flat()).buffer)]));
-  write("m.parquet", Buffer.from(parquetWriteBuffer({ columnData: byColumn.map((data, j) => ({ name: `V${j + 1}`, data, type: "DOUBLE" })), rowGroupSize: 1000 })));
+  write(
+    "m.npy",
+    Buffer.concat([
+      Buffer.from(`\x93NUMPY\x01\0\x76\0${head}\n`, "latin1"),
+      Buffer.from(Float64Array.from(byColumn.flat()).buffer),
+    ]),
+  );
+  write(
+    "m.parquet",
+    Buffer.from(
+      parquetWriteBuffer({
+        columnData: byColumn.map((data, j) => ({ name: `V${j + 1}`, data, type: "DOUBLE" })),
+        rowGroupSize: 1000,
+      }),
+    ),
+  );
   run("fit m.tsv.gz -o m.json");
   for (const name of ["m.tsv.gz", "m.npy", "m.parquet"]) expect(run(`apply m.json ${name} --memory 1M`).status).toBe(0);
-  const expected = cellsOf(String(gunzipSync(readFileSync(path("m.imputed.tsv.gz"))))).slice(1).flat().map(Number);
-  const [array, parquet] = ["m.imputed.npy", "m.imputed.parquet"].map((name) => new Uint8Array(readFileSync(path(name))).buffer);
+  const expected = cellsOf(String(gunzipSync(readFileSync(path("m.imputed.tsv.gz")))))
+    .slice(1)
+    .flat()
+    .map(Number);
+  const [array, parquet] = ["m.imputed.npy", "m.imputed.parquet"].map(
+    (name) => new Uint8Array(readFileSync(path(name))).buffer,
+  );
   expect(Buffer.from(array, 10, 118).toString()).toMatch(/'fortran_order': False.*\n$/);
   expect([...new Float64Array(array, 128)]).toEqual(expected);
   expect((await parquetReadObjects({ file: parquet })).flatMap(Object.values)).toEqual(expected);
-  for (const name of ["m.tsv.gz", "m.npy", "m.parquet"]) expect(run(`${name} --memory 1M`).stderr).toMatch(/was streamed/);
+  for (const name of ["m.tsv.gz", "m.npy", "m.parquet"])
+    expect(run(`${name} --memory 1M`).stderr).toMatch(/was streamed/);
 });
 
 test("shards, applied and joined, equal one apply byte for byte", () => {
@@ -100,40 +148,70 @@ test("shards, applied and joined, equal one apply byte for byte", () => {
   expect(readFileSync(path("joined.tsv.gz"))).toEqual(readFileSync(path("single.tsv.gz")));
 });
 
-test.each(["SIGKILL", "SIGINT"])("%s in mid-write harms no existing file, and leaves nothing after the next run", async (signal) => {
-  run("fit large.tsv -o large.json --memory 8M");
-  write("precious.tsv", "old");
-  const child = spawn(process.execPath, [CLI, "apply", "large.json", "large.tsv", "-o", "precious.tsv", "--memory", "8M"], { cwd: folder });
-  const ended = once(child, "exit");
-  while (child.exitCode === null && !leftovers().some((name) => statSync(path(name)).size > 0)) await setTimeout(2);
-  child.kill(signal);
-  expect(await ended).toEqual(signal === "SIGKILL" ? [null, signal] : [130, null]);
-  expect([read("precious.tsv"), leftovers().length]).toEqual(["old", Number(signal === "SIGKILL")]);
-  run("small.tsv -o precious.tsv");
-  expect(leftovers()).toEqual([]);
-});
+test.each(["SIGKILL", "SIGINT"])(
+  "%s in mid-write harms no existing file, and leaves nothing after the next run",
+  async (signal) => {
+    run("fit large.tsv -o large.json --memory 8M");
+    write("precious.tsv", "old");
+    const child = spawn(
+      process.execPath,
+      [CLI, "apply", "large.json", "large.tsv", "-o", "precious.tsv", "--memory", "8M"],
+      { cwd: folder },
+    );
+    const ended = once(child, "exit");
+    while (child.exitCode === null && !leftovers().some((name) => statSync(path(name)).size > 0)) await setTimeout(2);
+    child.kill(signal);
+    expect(await ended).toEqual(signal === "SIGKILL" ? [null, signal] : [130, null]);
+    expect([read("precious.tsv"), leftovers().length]).toEqual(["old", Number(signal === "SIGKILL")]);
+    run("small.tsv -o precious.tsv");
+    expect(leftovers()).toEqual([]);
+  },
+);
 
 test("a full device, a file size limit and a closed pipe are errors that leave no output", () => {
-  expect(run("small.tsv -o never.tsv --errors /dev/full")).toMatchObject({ status: 1, stderr: expect.stringMatching(/cannot write \/dev\/full.*no space/) });
+  expect(run("small.tsv -o never.tsv --errors /dev/full")).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/cannot write \/dev\/full.*no space/),
+  });
   write("precious.tsv", "old");
   const shell = (line) => runProgram("bash", ["-c", line.replace("CLI", `"${process.execPath}" "${CLI}"`)]);
-  expect(shell("ulimit -f 100; CLI large.tsv --method mean -o precious.tsv")).toMatchObject({ status: 1, stderr: expect.stringMatching(/cannot write precious.tsv/) });
-  expect(shell("set -o pipefail; CLI large.tsv --method mean -o - --report never.json | head -c 10")).toMatchObject({ status: 1, stderr: expect.stringMatching(/^error: cannot write to stdout.*\n$/) });
-  expect([read("precious.tsv"), leftovers(), existsSync(path("never.tsv")), existsSync(path("never.json"))]).toEqual(["old", [], false, false]);
+  expect(shell("ulimit -f 100; CLI large.tsv --method mean -o precious.tsv")).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/cannot write precious.tsv/),
+  });
+  expect(shell("set -o pipefail; CLI large.tsv --method mean -o - --report never.json | head -c 10")).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/^error: cannot write to stdout.*\n$/),
+  });
+  expect([read("precious.tsv"), leftovers(), existsSync(path("never.tsv")), existsSync(path("never.json"))]).toEqual([
+    "old",
+    [],
+    false,
+    false,
+  ]);
 });
 
 test("evaluate prints a ranking and writes JSON", () => {
-  expect(run("evaluate small.tsv --methods mean,em --rates 0.1,0.3 --report scores.json").stdout).toMatch(/NRMSE +bias +agreement +seconds\nrandom +0.1 +em/);
+  expect(run("evaluate small.tsv --methods mean,em --rates 0.1,0.3 --report scores.json").stdout).toMatch(
+    /NRMSE +bias +agreement +seconds\nrandom +0.1 +em/,
+  );
   expect(JSON.parse(read("scores.json")).results).toHaveLength(4);
 });
 
 test("bench names the adapter, times the phases and compares the results", () => {
-  expect(run("bench --quick --report bench.json").stdout).toMatch(/GPU: .*multiply-add[^]*largest difference[^]*population[^]*sweep/);
+  expect(run("bench --quick --report bench.json").stdout).toMatch(
+    /GPU: .*multiply-add[^]*largest difference[^]*population[^]*sweep/,
+  );
   expect(JSON.parse(read("bench.json")).jobs[0].largestDifference).toBeLessThan(1e-3);
 });
 
 test.each(["proteomics", "trials"])("the commands of docs/%s.md run", (page) => {
-  const script = [...readFileSync(`docs/${page}.md`, "utf8").matchAll(/```sh\n([^]*?)```/g)].map((match) => match[1]).join("");
-  const { status, stderr } = runProgram("bash", ["-ec", `webgpu-impute() { "${process.execPath}" "${CLI}" "$@"; }\n${script}`]);
+  const script = [...readFileSync(`docs/${page}.md`, "utf8").matchAll(/```sh\n([^]*?)```/g)]
+    .map((match) => match[1])
+    .join("");
+  const { status, stderr } = runProgram("bash", [
+    "-ec",
+    `webgpu-impute() { "${process.execPath}" "${CLI}" "$@"; }\n${script}`,
+  ]);
   expect([status, script.includes("webgpu-impute")], stderr).toEqual([0, true]);
 });

@@ -13,7 +13,10 @@ const bufferOf = (bytes) => new Uint8Array(bytes).buffer;
 
 function npy(values, fortran) {
   const header = `{'descr': '<f8', 'fortran_order': ${fortran ? "True" : "False"}, 'shape': (3, 2), }`.padEnd(117);
-  return Buffer.concat([Buffer.from(`\x93NUMPY\x01\0\x76\0${header}\n`, "latin1"), Buffer.from(Float64Array.from(values).buffer)]);
+  return Buffer.concat([
+    Buffer.from(`\x93NUMPY\x01\0\x76\0${header}\n`, "latin1"),
+    Buffer.from(Float64Array.from(values).buffer),
+  ]);
 }
 
 const inline = (reference, text) => `<c r="${reference}" t="inlineStr"><is><t>${text}</t></is></c>`;
@@ -27,14 +30,35 @@ const SHEET = [
   inline("A6", "z") + number("B6", 2) + inline("C6", "&lt;b&gt;") + '<c r="D6"><f>2*2</f><v>4</v></c>',
 ];
 const workbook = zipSync({
-  "xl/workbook.xml": strToU8('<workbook><sheets><sheet name="Notes" r:id="a"/><sheet name="Data" r:id="b"/></sheets></workbook>'),
-  "xl/_rels/workbook.xml.rels": strToU8('<Relationships><Relationship Id="a" Target="a.xml"/><Relationship Id="b" Target="b.xml"/></Relationships>'),
+  "xl/workbook.xml": strToU8(
+    '<workbook><sheets><sheet name="Notes" r:id="a"/><sheet name="Data" r:id="b"/></sheets></workbook>',
+  ),
+  "xl/_rels/workbook.xml.rels": strToU8(
+    '<Relationships><Relationship Id="a" Target="a.xml"/><Relationship Id="b" Target="b.xml"/></Relationships>',
+  ),
   "xl/a.xml": strToU8("<worksheet><sheetData/></worksheet>"),
-  "xl/b.xml": strToU8(`<worksheet><sheetData>${SHEET.map((cells, i) => `<row r="${i + 1}">${cells}</row>`).join("")}</sheetData></worksheet>`),
+  "xl/b.xml": strToU8(
+    `<worksheet><sheetData>${SHEET.map((cells, i) => `<row r="${i + 1}">${cells}</row>`).join("")}</sheetData></worksheet>`,
+  ),
 });
 
-const columns = { id: ["p", "q", "r"], a: [1, null, 3], n: [4n, 7n, null], ok: [true, null, true], when: [new Date(5), null, new Date(6)] };
-const parquet = new Uint8Array(parquetWriteBuffer({ columnData: Object.entries(columns).map(([name, data]) => ({ name, data, ...(name === "a" && { type: "DOUBLE" }) })), kvMetadata: [{ key: "k", value: "v" }] }));
+const columns = {
+  id: ["p", "q", "r"],
+  a: [1, null, 3],
+  n: [4n, 7n, null],
+  ok: [true, null, true],
+  when: [new Date(5), null, new Date(6)],
+};
+const parquet = new Uint8Array(
+  parquetWriteBuffer({
+    columnData: Object.entries(columns).map(([name, data]) => ({
+      name,
+      data,
+      ...(name === "a" && { type: "DOUBLE" }),
+    })),
+    kvMetadata: [{ key: "k", value: "v" }],
+  }),
+);
 
 async function h5(work, bytes) {
   const { FS } = await h5wasm.ready;
@@ -44,18 +68,29 @@ async function h5(work, bytes) {
   file.close();
   return bytes ? result : FS.readFile("/test.h5");
 }
-const denseH5ad = () => h5((file) => file.create_dataset({ name: "X", data: Float32Array.of(1, 5, NaN, 6, 3, 8), shape: [3, 2] }) && file.create_dataset({ name: "other", data: [42] }));
+const denseH5ad = () =>
+  h5(
+    (file) =>
+      file.create_dataset({ name: "X", data: Float32Array.of(1, 5, NaN, 6, 3, 8), shape: [3, 2] }) &&
+      file.create_dataset({ name: "other", data: [42] }),
+  );
 
 test("npy, in either order", async () => {
-  expect(Buffer.from((await fill("a.npy", npy([1, 5, NaN, 6, 3, 8], false))).bytes)).toEqual(npy([1, 5, 2, 6, 3, 8], false));
-  expect(Buffer.from((await fill("a.npy", npy([1, NaN, 3, 5, 6, 8], true))).bytes)).toEqual(npy([1, 2, 3, 5, 6, 8], true));
+  expect(Buffer.from((await fill("a.npy", npy([1, 5, NaN, 6, 3, 8], false))).bytes)).toEqual(
+    npy([1, 5, 2, 6, 3, 8], false),
+  );
+  expect(Buffer.from((await fill("a.npy", npy([1, NaN, 3, 5, 6, 8], true))).bytes)).toEqual(
+    npy([1, 2, 3, 5, 6, 8], true),
+  );
   await expect(fill("a.npy", npy([1, 2], false))).rejects.toThrow(/cut off/);
 });
 
 test("xlsx changes only its gaps, and text stays text", async () => {
   const [before, after] = [workbook, (await fill("a.xlsx", workbook)).bytes].map((bytes) => unzipSync(bytes));
   const filled = '<c r="B4" s="0"><v>2</v></c><c r="C4" t="inlineStr"><is><t xml:space="preserve">=1+1</t></is></c>';
-  const expected = strFromU8(before["xl/b.xml"]).replace('<c r="B4" s="0"/>', filled).replace(inline("C5", "=1+1"), `$&${number("D5", 5)}`);
+  const expected = strFromU8(before["xl/b.xml"])
+    .replace('<c r="B4" s="0"/>', filled)
+    .replace(inline("C5", "=1+1"), `$&${number("D5", 5)}`);
   expect(strFromU8(after["xl/b.xml"])).toBe(expected);
   expect({ ...after, "xl/b.xml": 0 }).toEqual({ ...before, "xl/b.xml": 0 });
   const converted = await fill("a.xlsx", workbook, { output: "a.csv" });
@@ -76,24 +111,43 @@ test("Parquet keeps its types and metadata", async () => {
 });
 
 test("AnnData, dense and sparse: an unstored cell is 0, not a gap", async () => {
-  expect(await h5((file) => [[...file.get("X").value], [...file.get("other").value]], (await fill("a.h5ad", await denseH5ad())).bytes)).toEqual([[1, 5, 2, 6, 3, 8], [42]]);
+  expect(
+    await h5(
+      (file) => [[...file.get("X").value], [...file.get("other").value]],
+      (await fill("a.h5ad", await denseH5ad())).bytes,
+    ),
+  ).toEqual([[1, 5, 2, 6, 3, 8], [42]]);
   const sparse = await h5((file) => {
     const x = file.create_group("X");
     x.create_attribute("encoding-type", "csr_matrix");
     x.create_attribute("shape", Int32Array.of(3, 2));
-    for (const [name, data] of Object.entries({ data: Float32Array.of(4, NaN, 6, 8), indices: Int32Array.of(0, 0, 1, 1), indptr: Int32Array.of(0, 1, 3, 4) })) x.create_dataset({ name, data });
+    for (const [name, data] of Object.entries({
+      data: Float32Array.of(4, NaN, 6, 8),
+      indices: Int32Array.of(0, 0, 1, 1),
+      indptr: Int32Array.of(0, 1, 3, 4),
+    }))
+      x.create_dataset({ name, data });
   });
   expect(await h5((file) => [...file.get("X/data").value], (await fill("a.h5ad", sparse)).bytes)).toEqual([4, 2, 6, 8]);
   await expect(fill("a.h5ad", sparse, { missing: 0 })).rejects.toThrow(/make it dense/);
 });
 
 test.each(["npy", "xlsx", "parquet", "h5ad"])("a mutated %s file ends in a result or a clear error", async (kind) => {
-  const seed = { npy: npy([1, 5, NaN, 6, 3, 8], false), xlsx: zipSync(unzipSync(workbook), { level: 0 }), parquet, h5ad: await denseH5ad() }[kind];
-  const property = fc.asyncProperty(fc.array(fc.tuple(fc.nat(seed.length - 1), fc.nat(255)), { minLength: 1, maxLength: 3 }), fc.nat(9), async (edits, cut) => {
-    const bytes = new Uint8Array(seed).subarray(0, cut === 0 ? edits[0][0] : undefined);
-    for (const [at, byte] of edits) bytes[at] = byte;
-    const outcome = await fill(`a.${kind}`, bytes).catch((error) => error);
-    expect(outcome instanceof InputError || outcome.bytes?.length > 0, outcome.stack).toBe(true);
-  });
+  const seed = {
+    npy: npy([1, 5, NaN, 6, 3, 8], false),
+    xlsx: zipSync(unzipSync(workbook), { level: 0 }),
+    parquet,
+    h5ad: await denseH5ad(),
+  }[kind];
+  const property = fc.asyncProperty(
+    fc.array(fc.tuple(fc.nat(seed.length - 1), fc.nat(255)), { minLength: 1, maxLength: 3 }),
+    fc.nat(9),
+    async (edits, cut) => {
+      const bytes = new Uint8Array(seed).subarray(0, cut === 0 ? edits[0][0] : undefined);
+      for (const [at, byte] of edits) bytes[at] = byte;
+      const outcome = await fill(`a.${kind}`, bytes).catch((error) => error);
+      expect(outcome instanceof InputError || outcome.bytes?.length > 0, outcome.stack).toBe(true);
+    },
+  );
   await fc.assert(property, { seed: 1, numRuns: 400, endOnFailure: true });
 });

@@ -43,7 +43,12 @@ test("calls that overlap on one device, or on the CPU, do not disturb each other
     const alone = [];
     for (const table of tables) alone.push((await impute(table, { ...emma, ...where })).values);
     const controller = new AbortController();
-    const aborted = impute(data, { ...emma, ...where, signal: controller.signal, onProgress: ({ done }) => done === 2 && controller.abort() }).catch((error) => error.name);
+    const aborted = impute(data, {
+      ...emma,
+      ...where,
+      signal: controller.signal,
+      onProgress: ({ done }) => done === 2 && controller.abort(),
+    }).catch((error) => error.name);
     const together = await Promise.all(tables.map((table) => impute(table, { ...emma, ...where })));
     expect([together.map(({ values }) => values), await aborted]).toEqual([alone, "AbortError"]);
   }
@@ -52,7 +57,9 @@ test("calls that overlap on one device, or on the CPU, do not disturb each other
 });
 
 test("a timer's abort gets through in the middle of long work", async () => {
-  await expect(impute(generateMatrix(5000, 100), { ...emma, iterations: 1e6, signal: AbortSignal.timeout(300) })).rejects.toMatchObject({ name: "TimeoutError" });
+  await expect(
+    impute(generateMatrix(5000, 100), { ...emma, iterations: 1e6, signal: AbortSignal.timeout(300) }),
+  ).rejects.toMatchObject({ name: "TimeoutError" });
 });
 
 test("1,000 calls leak no memory or thread, and none is left once they end", () => {
@@ -61,12 +68,16 @@ test("1,000 calls leak no memory or thread, and none is left once they end", () 
     import { setTimeout } from "node:timers/promises";
     import { generateMatrix, impute } from "${resolve("dist/node/index.js")}";
     const data = generateMatrix(2500, 100);
-    const sample = async () => { gc(); await setTimeout(50); gc(); return { bytes: process.memoryUsage().rss, threads: readdirSync("/proc/self/task").length }; };
+    const sample = async () => { gc(); await setTimeout(50); gc(); const { rss, heapUsed, external } = process.memoryUsage(); return { rss, held: heapUsed + external, threads: readdirSync("/proc/self/task").length }; };
     const calls = async (count) => { for (let i = 0; i < count; i++) await impute(data, { method: "emma", iterations: 1, threads: 3 }); return sample(); };
     const [warm, later] = [await calls(100), await calls(1000)];
     await setTimeout(1500);
     console.log(JSON.stringify({ warm, later, idle: await sample() }));`;
-  const { warm, later, idle } = JSON.parse(spawn(process.execPath, ["--expose-gc", "--input-type=module", "-e", script]).stdout);
-  expect(later.bytes - warm.bytes).toBeLessThan(40e6);
+  const { warm, later, idle } = JSON.parse(
+    spawn(process.execPath, ["--expose-gc", "--input-type=module", "-e", script]).stdout,
+  );
+  expect(later.held - warm.held).toBeLessThan(3e6);
+  // The allocator keeps some freed pages; one leaked matrix a call would be a gigabyte.
+  expect(later.rss - warm.rss).toBeLessThan(100e6);
   expect([later.threads, idle.threads]).toEqual([warm.threads, warm.threads - 2]);
 });

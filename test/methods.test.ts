@@ -15,14 +15,27 @@ const errorOf = async (matrix, options) => {
 };
 
 test.each([{}, { etaMissing: 0.5 }, { etaKnown: 0.3 }])("emma follows the paper's pseudo-code: %j", async (etas) => {
-  expect(largestGap((await fill(rows, { method: "emma", tolerance: 0, ...etas })).flat(), oracle.emma(rows, 10, etas).flat())).toBeLessThan(2e-3);
+  expect(
+    largestGap(
+      (await fill(rows, { method: "emma", tolerance: 0, ...etas })).flat(),
+      oracle.emma(rows, 10, etas).flat(),
+    ),
+  ).toBeLessThan(2e-3);
 });
 
 test("emma's stop rule ends it early, and its final updaters give its fills", async () => {
   const { values, updaters, report } = await impute(rows, { method: "emma", iterations: 200, tolerance: 1e-5 });
   expect(report).toMatchObject({ converged: true, filled: atGaps(rows, rows).length });
   expect(report.iterations).toBeLessThan(100);
-  expect(largestGap(atGaps(rows, values.map((row) => updaters.map((updater) => updater.predict(row)))), atGaps(rows, values))).toBeLessThan(1e-3);
+  expect(
+    largestGap(
+      atGaps(
+        rows,
+        values.map((row) => updaters.map((updater) => updater.predict(row))),
+      ),
+      atGaps(rows, values),
+    ),
+  ).toBeLessThan(1e-3);
 });
 
 test("other updaters learn what a line cannot", async () => {
@@ -32,18 +45,30 @@ test("other updaters learn what a line cannot", async () => {
     return { rows: 300, columns: 2, truth, values: truth.map((value, i) => (i % 10 === 1 ? NaN : value)) };
   };
   const [step, bowl] = [bent((x) => (x > 0.5 ? 5 : 2)), bent((x) => x * x)];
-  expect(await errorOf(step, { method: "emma", updater: "stump" })).toBeLessThan(0.5 * (await errorOf(step, { method: "emma" })));
-  expect(await errorOf(bowl, { method: "emma", updater: perceptron, iterations: 2 })).toBeLessThan(0.7 * (await errorOf(bowl, { method: "emma" })));
+  expect(await errorOf(step, { method: "emma", updater: "stump" })).toBeLessThan(
+    0.5 * (await errorOf(step, { method: "emma" })),
+  );
+  expect(await errorOf(bowl, { method: "emma", updater: perceptron, iterations: 2 })).toBeLessThan(
+    0.7 * (await errorOf(bowl, { method: "emma" })),
+  );
 });
 
 test("em settles where the oracle's EM does", async () => {
-  expect(largestGap((await fill(rows, { method: "em", ridge: 0.01, tolerance: 1e-6 })).flat(), oracle.em(rows, 0.01, 30).flat())).toBeLessThan(1e-3);
+  expect(
+    largestGap(
+      (await fill(rows, { method: "em", ridge: 0.01, tolerance: 1e-6 })).flat(),
+      oracle.em(rows, 0.01, 30).flat(),
+    ),
+  ).toBeLessThan(1e-3);
 });
 
 test("knn and lls match their definitions", async () => {
   expect(largestGap((await fill(rows, { method: "knn" })).flat(), oracle.knn(rows, 10).flat())).toBeLessThan(1e-3);
   const fuller = nested(generateMatrix(400, 12, { missing: 0.04 }));
-  for (const neighbours of [4, 60]) expect(largestGap((await fill(fuller, { method: "lls", neighbours })).flat(), oracle.lls(fuller, neighbours).flat())).toBeLessThan(1e-3);
+  for (const neighbours of [4, 60])
+    expect(
+      largestGap((await fill(fuller, { method: "lls", neighbours })).flat(), oracle.lls(fuller, neighbours).flat()),
+    ).toBeLessThan(1e-3);
 });
 
 test("svd recovers a low-rank matrix nearly as well as em, and stands in for auto past 4,096 variables", async () => {
@@ -56,12 +81,20 @@ test("svd recovers a low-rank matrix nearly as well as em, and stands in for aut
 
 test("mixtures beat one Gaussian where clusters slope opposite ways", async () => {
   const random = new Random(3);
-  const truth = Float32Array.from(range(1500).flatMap((i) => {
-    const [side, x] = [i % 2 ? 1 : -1, random.normal()];
-    return [4 * side, 4 * side, x, x, side * x, side * x].map((value) => value + 0.2 * random.normal());
-  }));
-  const matrix = { rows: 1500, columns: 6, truth, values: truth.map((value, i) => (i % 6 > 3 && random.uniform() < 0.4 ? NaN : value)) };
-  for (const method of ["mixture", "auto"]) expect(await errorOf(matrix, { method })).toBeLessThan(0.6 * (await errorOf(matrix, { method: "em" })));
+  const truth = Float32Array.from(
+    range(1500).flatMap((i) => {
+      const [side, x] = [i % 2 ? 1 : -1, random.normal()];
+      return [4 * side, 4 * side, x, x, side * x, side * x].map((value) => value + 0.2 * random.normal());
+    }),
+  );
+  const matrix = {
+    rows: 1500,
+    columns: 6,
+    truth,
+    values: truth.map((value, i) => (i % 6 > 3 && random.uniform() < 0.4 ? NaN : value)),
+  };
+  for (const method of ["mixture", "auto"])
+    expect(await errorOf(matrix, { method })).toBeLessThan(0.6 * (await errorOf(matrix, { method: "em" })));
 });
 
 test("auto's expected error and standard errors are honest", async () => {
@@ -69,7 +102,15 @@ test("auto's expected error and standard errors are honest", async () => {
   const { values, errors, report } = await impute(matrix, { errors: true });
   const gaps = range(values.length).filter((i) => Number.isNaN(matrix.values[i]));
   const truth = gaps.map((i) => matrix.truth[i]);
-  const nrmse = rms(gaps.map((i) => values[i]), truth) / rms(truth, truth.map(() => mean(truth)));
+  const nrmse =
+    rms(
+      gaps.map((i) => values[i]),
+      truth,
+    ) /
+    rms(
+      truth,
+      truth.map(() => mean(truth)),
+    );
   expect(report.expectedError / nrmse).toBeCloseTo(1, 0.7);
   expect(mean(gaps.map((i) => Math.abs(values[i] - matrix.truth[i]) < 1.96 * errors[i]))).toBeCloseTo(0.95, 1.4);
   expect(await fill(matrix, {})).toEqual(values);
@@ -80,15 +121,27 @@ test("the detection limit is on for intensities with low gaps, and off for rando
   expect(await limited(exampleFile("proteomics"))).toBe(true);
   expect(await limited(exampleFile("trial"), { subject: "patient", time: "week" })).toBe(false);
   const random = new Random(5);
-  const table = (valueAt, lost) => range(800).map(() => [random.normal()].flatMap((level) => {
-    const row = range(6).map((j) => valueAt(level, j) + 0.4 * random.normal());
-    const leaves = random.uniform();
-    return row.map((value, j) => (lost(row, j, leaves) ? NaN : value));
-  }));
+  const table = (valueAt, lost) =>
+    range(800).map(() =>
+      [random.normal()].flatMap((level) => {
+        const row = range(6).map((j) => valueAt(level, j) + 0.4 * random.normal());
+        const leaves = random.uniform();
+        return row.map((value, j) => (lost(row, j, leaves) ? NaN : value));
+      }),
+    );
   const cases = {
-    "random gaps": table((level) => 20 + 2 * level, () => random.uniform() < 0.2),
-    "log ratios": table((level) => level, (row, j) => row[j] < -1 && random.uniform() < 0.8),
-    "falling scores": table((level, j) => 20 + 3 * level - j, (row, j, leaves) => j > 0 && (row[0] < 18 ? leaves < 0.18 * j : leaves < 0.04 * j)),
+    "random gaps": table(
+      (level) => 20 + 2 * level,
+      () => random.uniform() < 0.2,
+    ),
+    "log ratios": table(
+      (level) => level,
+      (row, j) => row[j] < -1 && random.uniform() < 0.8,
+    ),
+    "falling scores": table(
+      (level, j) => 20 + 3 * level - j,
+      (row, j, leaves) => j > 0 && (row[0] < 18 ? leaves < 0.18 * j : leaves < 0.04 * j),
+    ),
   };
   for (const [name, own] of Object.entries(cases)) expect((await impute(own)).report.detectionLimit, name).toBe(false);
 });
@@ -107,15 +160,20 @@ test("cuckoo reports the fitness of its fills, and our search gets further than 
   const table = nested(generateMatrix(80, 6));
   const ours = await impute(table, { method: "cuckoo" });
   const paper = await impute(table, { preset: "paper", outliers: "off" });
-  for (const { values, report } of [ours, paper]) expect(report.fitness).toBeCloseTo(oracle.cuckooFitness(table, values), 5);
+  for (const { values, report } of [ours, paper])
+    expect(report.fitness).toBeCloseTo(oracle.cuckooFitness(table, values), 5);
   expect(ours.report.fitness).toBeLessThan(paper.report.fitness);
   expect(paper.report).toMatchObject({ population: 5 * paper.report.filled, iterations: 10 });
   // No nudge of a single fill gains more than 0.05%.
-  table.forEach((row, i) => row.forEach((value, j) => {
-    for (const step of Number.isNaN(value) ? [-0.05, 0.05] : []) {
-      expect(oracle.cuckooFitness(table, ours.values.with(i, ours.values[i].with(j, ours.values[i][j] + step)))).toBeGreaterThan(0.9995 * ours.report.fitness);
-    }
-  }));
+  table.forEach((row, i) =>
+    row.forEach((value, j) => {
+      for (const step of Number.isNaN(value) ? [-0.05, 0.05] : []) {
+        expect(
+          oracle.cuckooFitness(table, ours.values.with(i, ours.values[i].with(j, ours.values[i][j] + step))),
+        ).toBeGreaterThan(0.9995 * ours.report.fitness);
+      }
+    }),
+  );
 });
 
 test("cuckoo's outliers leave the reference, never the output", async () => {
@@ -127,7 +185,9 @@ test("cuckoo's outliers leave the reference, never the output", async () => {
 
 test("a wide matrix gets the fills of its transpose", async () => {
   const turn = (table) => table[0].map((_, j) => oracle.column(table, j));
-  expect(largestGap(turn(await fill(turn(rows), { method: "emma" })).flat(), (await fill(rows, { method: "emma" })).flat())).toBeLessThan(1e-3);
+  expect(
+    largestGap(turn(await fill(turn(rows), { method: "emma" })).flat(), (await fill(rows, { method: "emma" })).flat()),
+  ).toBeLessThan(1e-3);
 });
 
 test.each(["auto", "emma", "knn", "svd", "cuckoo"])("the thread count never changes %s's result", async (method) => {
@@ -137,22 +197,40 @@ test.each(["auto", "emma", "knn", "svd", "cuckoo"])("the thread count never chan
 });
 
 test("any small table comes back whole: known cells the same, every gap filled or counted, the input untouched", async () => {
-  const cell = fc.oneof(fc.constant(NaN), fc.integer({ min: -3, max: 3 }), fc.double({ min: -1e6, max: 1e6, noNaN: true }));
-  const tables = fc.integer({ min: 1, max: 9 }).chain((width) => fc.array(fc.array(cell, { minLength: width, maxLength: width }), { minLength: 1, maxLength: 30 }));
+  const cell = fc.oneof(
+    fc.constant(NaN),
+    fc.integer({ min: -3, max: 3 }),
+    fc.double({ min: -1e6, max: 1e6, noNaN: true }),
+  );
+  const tables = fc
+    .integer({ min: 1, max: 9 })
+    .chain((width) =>
+      fc.array(fc.array(cell, { minLength: width, maxLength: width }), { minLength: 1, maxLength: 30 }),
+    );
   const property = fc.asyncProperty(tables, fc.constantFrom(...methodNames), async (table, method) => {
     const before = structuredClone(table);
     const { values, report } = await impute(table, { method, ...(method === "cuckoo" && { generations: 3 }) });
     expect(table).toEqual(before);
     expect(values.map((row, i) => row.map((value, j) => (Number.isNaN(table[i][j]) ? NaN : value)))).toEqual(table);
     const fills = atGaps(table, values);
-    expect([report.filled, report.unfilled]).toEqual([fills.filter(Number.isFinite).length, fills.filter(Number.isNaN).length]);
-    expect(report.unfilled).toBe(table.length * table[0].filter((_, j) => table.every((row) => Number.isNaN(row[j]))).length);
+    expect([report.filled, report.unfilled]).toEqual([
+      fills.filter(Number.isFinite).length,
+      fills.filter(Number.isNaN).length,
+    ]);
+    expect(report.unfilled).toBe(
+      table.length * table[0].filter((_, j) => table.every((row) => Number.isNaN(row[j]))).length,
+    );
   });
   await fc.assert(property, { seed: 1, numRuns: 1500 });
 });
 
 test("evaluate ranks methods under each mask", async () => {
-  const { results } = await evaluate(data, { methods: ["mean", "em"], masks: ["random", "dropout", "low"], rates: 0.2, repeats: 2 });
+  const { results } = await evaluate(data, {
+    methods: ["mean", "em"],
+    masks: ["random", "dropout", "low"],
+    rates: 0.2,
+    repeats: 2,
+  });
   expect(results.map(({ method }) => method)).toEqual(["em", "mean", "em", "mean", "em", "mean"]);
   expect(results[1].nrmse).toBeCloseTo(1, 1);
   expect(results[5].bias).toBeGreaterThan(1);

@@ -43,7 +43,7 @@ export async function showResult({
   byId("sentence").textContent = sentence;
   byId("result").hidden = false;
   byId("step4").focus({ preventScroll: true });
-  byId("run").scrollIntoView({ behavior: "smooth" });
+  byId("run").scrollIntoView();
   await showFigures("result-plots", ({ resultFigures }) => resultFigures(overview, report));
   const stem = name.replace(/\.imputed.*$/, "");
   offerDownloads([

@@ -10,6 +10,7 @@ import { withCommas } from "../report/words.ts";
 import { planOutputs } from "../run/file.ts";
 import { Applier, fitTable, type Model, modelObstacle } from "../run/model.ts";
 import type { Report } from "../run/report.ts";
+import { warmUp } from "../run/session.ts";
 import { MEMORY_PER_BYTE, pieceSize, sampleRows, streamThrough } from "../run/stream.ts";
 import { completeTable } from "../run/table.ts";
 import { about, openInput, readBytes } from "./input.ts";
@@ -26,6 +27,7 @@ export type Flags = Omit<Options, "errors"> & {
 };
 
 const DEFAULT_MEMORY = 1e9;
+const WARM_UP_BYTES = 1e6;
 
 function parseMemory(text: string | undefined): number {
   if (text === undefined) return DEFAULT_MEMORY;
@@ -151,6 +153,7 @@ export function imputeCommand(path: string, flags: Flags): Promise<void> {
         warnings: [...new Set([...fitted.warnings, ...streamed.warnings])],
       });
     }
+    if (settings.backend !== "gpu" && (await file.exceeds(WARM_UP_BYTES))) await warmUp(settings);
     const document = await file.whole();
     const write = planOutputs(file, document, { input: path, output, errors: flags.errors }, settings);
     const outcome = await completeTable(document.table, settings, true);

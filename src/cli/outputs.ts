@@ -1,8 +1,19 @@
 // Outputs appear whole or not at all: each is written beside its place, and all are renamed into place together.
-import { accessSync, constants, readdirSync, realpathSync, renameSync, rmSync, type Stats, statSync } from "node:fs";
+import {
+  accessSync,
+  constants,
+  readdirSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  type Stats,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { open } from "node:fs/promises";
 import { hostname } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { InputError, messageOf } from "../errors.ts";
 import type { Chunks } from "../platform/types.ts";
 
@@ -82,13 +93,12 @@ export class Outputs {
     const handle = await open(scratch, "w", this.mode);
     try {
       if (old && !direct) await handle.chmod(old.mode);
-      // The next chunk is made while the last is written.
-      let writing: Promise<void> | undefined;
       for await (const chunk of chunks) {
-        await writing;
-        (writing = handle.appendFile(chunk)).catch(() => {});
+        // A pipe may block, and a signal must still be heard; a file is quicker without the thread pool.
+        if (direct) await handle.appendFile(chunk);
+        else writeFileSync(handle.fd, chunk);
+        await setImmediate();
       }
-      await writing;
       // Only a file that replaces another must be on the disk first: a crash could otherwise lose both.
       if (old && !direct) await handle.datasync();
     } finally {

@@ -126,7 +126,12 @@ export async function readH5ad(bytes: Uint8Array): Promise<Document> {
   const table: Table = {
     ...numeric,
     text: (row, column) => (column === 0 ? (x.ids?.[row] ?? String(row + 1)) : numeric.text(row, column)),
-    notes: x.ids && x.names ? [] : ["The names in obs and var could not be read, so rows and columns go by number here. An .h5ad output keeps them."],
+    notes:
+      x.ids && x.names
+        ? []
+        : [
+            "The names in obs and var could not be read, so rows and columns go by number here. An .h5ad output keeps them.",
+          ],
     hints: { ids: [0], data, integers: floats ? [] : data },
   };
   const write = async function* (changes: Changes): AsyncIterable<Uint8Array> {

@@ -76,7 +76,7 @@ export async function openFile(given: Source, options: ReadOptions): Promise<Ope
     pieces,
     async exceeds(limit) {
       if (kind === "parquet") return (await import("./parquet.ts")).cellsIn(source).then((cells) => 8 * cells > limit);
-      if (!packed) return source.size > limit;
+      if (!packed || held) return (held?.length ?? source.size) > limit;
       const parts = [];
       let size = 0;
       for await (const chunk of content()) if (parts.push(chunk) && (size += chunk.length) > limit) return true;

@@ -120,6 +120,7 @@ export async function* readParquet(source: Source, cells: number): AsyncIterable
     bytes: Number(group.total_byte_size),
   }));
   const rows = sum(groups.map((group) => group.rows));
+  if (names.some((name) => typeof name !== "string")) throw new InputError("this Parquet file's schema is damaged");
   if (!(rows > 0) || names.length === 0) throw new InputError("there are no data rows");
   limitExpansion(Math.max(sum(groups.map((group) => group.bytes)), rows * names.length), source.size);
   const { hints: known, outOfFit } = recogniseColumns(names);

@@ -1,6 +1,11 @@
 type Numbers = ArrayLike<number>;
 
-export const range = (length: number): number[] => Array.from({ length }, (_, i) => i);
+export function range(length: number): number[] {
+  const numbers = [];
+  for (let i = 0; i < length; i++) numbers.push(i);
+  return numbers;
+}
+
 export const clamp = (value: number, low: number, high: number): number => Math.min(high, Math.max(low, value));
 export const roundUp = (value: number, step: number): number => Math.ceil(value / step) * step;
 

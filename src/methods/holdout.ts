@@ -14,6 +14,9 @@ export interface Fold {
   weights: number[];
 }
 
+/** Far quicker than flat() on long lists. */
+const join = (lists: number[][]) => ([] as number[]).concat(...lists);
+
 const SHARE = 0.03;
 const MOST_SHARE = 0.1;
 /** Small tables are hidden from several times over, until about this many cells are. */
@@ -38,11 +41,11 @@ function hide(matrix: Matrix, wanted: number, donors: number[], random: Random):
       donor === undefined
         ? random.sample(variables, Math.ceil(SHARE * variables))
         : gapColumns.subarray(gapStarts[donor], gapStarts[donor + 1]);
-    const values = rowOf(matrix, row);
-    const open = pattern.filter((j) => !Number.isNaN(values[j]) && room[j] >= 1);
+    const open: number[] = [];
+    for (const j of pattern) if (!Number.isNaN(matrix.values[row * matrix.stride + j]) && room[j] >= 1) open.push(j);
     const own = gapsIn(matrix, row);
     const size = Math.min(Math.max(1, pattern.length - own), variables - own - 1);
-    const columns = Array.from(random.sample(open.length, Math.max(0, size)), (i) => open[i]);
+    const columns = random.shuffleFront(open, size).slice(0, Math.max(0, size));
     for (const j of columns) room[j]--;
     hidden.set(row, columns);
     weights.set(row, pattern.length / columns.length);
@@ -76,19 +79,19 @@ export function holdOut(matrix: Matrix, { settings, saving }: Context): Fold[] {
   for (let count = 0; count < ENOUGH && folds.length < 4; count += folds.at(-1)!.gaps.length) {
     folds.push(hide(matrix, wanted, donors, random));
   }
-  return folds.flatMap((fold) => fold.gaps).length < 4 ? [] : folds.filter((fold) => fold.gaps.length > 0);
+  return join(folds.map((fold) => fold.gaps)).length < 4 ? [] : folds.filter((fold) => fold.gaps.length > 0);
 }
 
 /** The hidden cells' entries of arrays that have one value for each gap of a fold. */
 export const atHidden = (folds: Fold[], perFold: ArrayLike<number>[]): number[] =>
-  folds.flatMap((fold, i) => fold.gaps.map((gap) => perFold[i][gap]));
+  join(folds.map((fold, i) => fold.gaps.map((gap) => perFold[i][gap])));
 
-export const truthOf = (folds: Fold[]): number[] => folds.flatMap((fold) => fold.truth);
+export const truthOf = (folds: Fold[]): number[] => join(folds.map((fold) => fold.truth));
 
 /** The NRMSE of `predicted` on the hidden cells, beside that of plain means. Unlike units are compared standardised. */
 export function judge(folds: Fold[], predicted: number[], context: Context): Partial<Findings> {
   const { centres, scales } = context.scaling;
-  const rows = folds.flatMap((fold) => fold.rows);
+  const rows = join(folds.map((fold) => fold.rows));
   const columns = atHidden(
     folds,
     folds.map((fold) => fold.matrix.gapColumns),
@@ -96,7 +99,7 @@ export function judge(folds: Fold[], predicted: number[], context: Context): Par
   const restored = (values: number[]) =>
     context.oneUnit ? values.map((z, i) => context.restore(z, rows[i], columns[i])) : values;
   const truth = restored(truthOf(folds));
-  const weights = folds.flatMap((fold) => fold.weights);
+  const weights = join(folds.map((fold) => fold.weights));
   const weighted = (values: number[]) => dot(values, weights) / sum(weights);
   const centre = weighted(truth);
   const spread = Math.sqrt(weighted(truth.map((value) => (value - centre) ** 2)));

@@ -107,7 +107,9 @@ export function carryForward(frame: Frame, scales: Scale[], filled: Filled, limi
     const alike =
       Math.abs(a.centre - b.centre) < Math.min(a.spread, b.spread) &&
       Math.max(a.spread / b.spread, b.spread / a.spread) < 3;
-    return stems[before] === stems[j] || (alike && frame.features.length > 6) ? before : -1;
+    const oneUnit =
+      Math.max(Math.abs(a.centre - b.centre), a.spread, b.spread) < 100 * (Math.min(a.spread, b.spread) || b.spread);
+    return (stems[before] === stems[j] && oneUnit) || (alike && frame.features.length > 6) ? before : -1;
   });
   forEachFill(filled, (index, row, feature) => {
     let source = previous[feature];

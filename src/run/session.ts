@@ -113,3 +113,10 @@ export async function withSession<T>(
   } else if (backend === "auto") notes.backendNote = "it is the faster for a job of this size";
   return runOn(await WasmBackend.open(threads), settings, flops, work, notes);
 }
+
+/** Starts the CPU's threads now, so that they are running by the time a file has been read. */
+export async function warmUp({ threads }: Settings): Promise<void> {
+  const backend = await WasmBackend.open(threads);
+  backend.expect(Infinity);
+  backend.release();
+}

@@ -59,7 +59,7 @@ function evidentRole(cells: Cells, column: number, hasWords: boolean): Role | un
     MAYBE_ID_NAME.test(name) &&
     whole &&
     (hasWords || known.length === someRows.length) &&
-    distinct() > Math.max(3, known.length / 4)
+    distinct() > (column === 0 && hasWords ? 1 : Math.max(3, known.length / 4))
   )
     return "id";
   if (NOTE_NAME.test(name) || (DATE_NAME.test(name) && numbers.every((value) => value > 1e4))) return "annotation";
@@ -105,7 +105,9 @@ function guessRole(cells: Cells, column: number, asked: boolean): Role {
   // In a column of ticks or events an empty cell means "nothing to note", not "unknown".
   const empty = sample.filter((row) => table.text(row, column).trim() === "").length / sample.length;
   if (!asked && empty > (distinct === 1 ? 0.3 : 0.75)) return "annotation";
-  const repeated = distinct <= Math.max(keys.length / 2, Math.min(3, keys.length - 1)) && distinct <= 50;
+  const repeated =
+    distinct <= Math.max(keys.length / (column === 0 ? 4 : 2), Math.min(column === 0 ? 2 : 3, keys.length - 1)) &&
+    distinct <= 50;
   const short = words.every((word) => word.length <= 60);
   if (asked || (repeated && short)) return "category";
   return column === 0 || unique ? "id" : "annotation";

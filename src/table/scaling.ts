@@ -53,7 +53,7 @@ export function summariseShifted(frame: Frame, rows: ArrayLike<number>, raw: Sum
   return summarise(logged).summaries;
 }
 
-/** `common` gives every feature one centre and spread, for a matrix whose rows will be the variables. */
+/** `common` gives every feature one centre, spread and range, for a matrix whose rows will be the variables. */
 export function chooseScales(raw: Summary[], shifted: Summary[], shifts: Shifts, common: boolean): Scale[] {
   const varying = shifted.filter(({ least, most }) => most > least);
   const centre = mean(varying.map((each) => each.mean));
@@ -67,14 +67,25 @@ export function chooseScales(raw: Summary[], shifted: Summary[], shifts: Shifts,
       0,
     ),
   );
+  const whole = {
+    least: quantile(
+      varying.map(({ least }) => least),
+      0,
+    ),
+    most: quantile(
+      varying.map(({ most }) => most),
+      1,
+    ),
+  };
   return raw.map(({ count, least, most }, j): Scale => {
     const own = shifted[j];
     if (count === 0) return { kind: "empty", shift: null, centre: 0, spread: 0, low: 0, high: 0 };
     if (!(own.most > own.least))
       return { kind: "constant", shift: null, centre: least, spread: 0, low: least, high: most };
     const shift = shifts[j];
-    const margin = MARGIN * (own.most - own.least);
-    const [low, high] = [own.least - margin, own.most + margin].map((end) =>
+    const ends = common ? whole : own;
+    const margin = MARGIN * (ends.most - ends.least);
+    const [low, high] = [ends.least - margin, ends.most + margin].map((end) =>
       shift === null ? end : Math.max(0, Math.min(Math.exp(end), 1e300) - shift),
     );
     return {

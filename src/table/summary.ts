@@ -10,7 +10,7 @@ export interface Summary {
   deviation: number;
 }
 
-/** Squares of larger values would overflow. */
+/** Squares of larger values would overflow, and those of differences under its inverse vanish. */
 const LARGEST = 1e150;
 
 /** Each feature's known values in f64, over `rows` (default: all), and each row's number of known cells. */
@@ -34,6 +34,7 @@ export function summarise(frame: Frame, rows?: ArrayLike<number>): { summaries: 
   const summaries = Array.from(origins, (origin, j) => {
     const [count, total, squares, least, most] = totals.subarray(6 * j, 6 * j + 5);
     if (Math.max(-least, most) > LARGEST) refuseHuge(frame, j);
+    if (most - least < 1 / LARGEST) return { count, least, most: least, mean: least, deviation: 0 };
     const spread = Math.sqrt(Math.max(0, squares / count - (total / count) ** 2));
     return { count, least, most, mean: origin + total / count, deviation: spread || most - least };
   });

@@ -5,6 +5,9 @@ import { routineChecks } from "./routines.ts";
 
 let device;
 globalThis.check = async (kind, name) => {
-  const backend = kind === "gpu" ? new GpuBackend({ device: (device ??= await defaultDevice()), giveBack() {} }) : await WasmBackend.open();
+  const backend =
+    kind === "gpu"
+      ? new GpuBackend({ device: (device ??= await defaultDevice()), giveBack() {} })
+      : await WasmBackend.open();
   return routineChecks[name](backend).finally(() => backend.release());
 };

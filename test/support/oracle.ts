@@ -6,8 +6,13 @@ export const mean = (values) => values.reduce((a, b) => a + b, 0) / values.lengt
 export const known = (values) => values.filter((value) => !Number.isNaN(value));
 export const column = (rows, j) => rows.map((row) => row[j]);
 export const rms = (a, b) => Math.sqrt(mean(Array.from(a, (value, i) => (value - b[i]) ** 2)));
-export const largestGap = (a, b) => Array.from(a).reduce((most, value, i) => Math.max(most, Math.abs(value - b[i])), a.length === b.length ? 0 : Infinity);
-export const nested = ({ rows, columns, values }) => range(rows).map((row) => Array.from(values.subarray(row * columns, (row + 1) * columns)));
+export const largestGap = (a, b) =>
+  Array.from(a).reduce(
+    (most, value, i) => Math.max(most, Math.abs(value - b[i])),
+    a.length === b.length ? 0 : Infinity,
+  );
+export const nested = ({ rows, columns, values }) =>
+  range(rows).map((row) => Array.from(values.subarray(row * columns, (row + 1) * columns)));
 export const atGaps = (rows, filled) => rows.flatMap((row, i) => filled[i].filter((_, j) => Number.isNaN(row[j])));
 
 export function meanFilled(rows) {
@@ -19,21 +24,35 @@ export function gaussian(rows, ridge, weights = rows.map(() => 1), spread = unde
   const total = mean(weights) * rows.length;
   const centre = Matrix.rowVector(weights).mmul(new Matrix(rows)).div(total).getRow(0);
   const centred = new Matrix(rows).subRowVector(centre).mulColumnVector(weights.map(Math.sqrt));
-  const covariance = centred.transpose().mmul(centred).add(spread ?? 0).div(total);
+  const covariance = centred
+    .transpose()
+    .mmul(centred)
+    .add(spread ?? 0)
+    .div(total);
   return { centre, covariance: covariance.add(Matrix.diag(covariance.diag()).mul(ridge)) };
 }
 
 /** From the covariance side, where the kernels work from the precision. */
 export function conditional(row, { centre, covariance }) {
-  const [gaps, seen] = [true, false].map((missing) => range(row.length).filter((j) => Number.isNaN(row[j]) === missing));
+  const [gaps, seen] = [true, false].map((missing) =>
+    range(row.length).filter((j) => Number.isNaN(row[j]) === missing),
+  );
   const block = covariance.selection(seen, seen);
   const apart = Matrix.columnVector(seen.map((j) => row[j] - centre[j]));
   const solved = solve(block, apart);
   const scores = { distance: apart.transpose().mmul(solved).get(0, 0), logDeterminant: Math.log(determinant(block)) };
   if (gaps.length === 0) return { gaps, fills: [], spread: new Matrix(0, 0), ...scores };
   const across = covariance.selection(gaps, seen);
-  const fills = across.mmul(solved).getColumn(0).map((value, a) => value + centre[gaps[a]]);
-  return { gaps, fills, spread: covariance.selection(gaps, gaps).sub(across.mmul(inverse(block)).mmul(across.transpose())), ...scores };
+  const fills = across
+    .mmul(solved)
+    .getColumn(0)
+    .map((value, a) => value + centre[gaps[a]]);
+  return {
+    gaps,
+    fills,
+    spread: covariance.selection(gaps, gaps).sub(across.mmul(inverse(block)).mmul(across.transpose())),
+    ...scores,
+  };
 }
 
 /** The paper's pseudo-code: one ridge regression for each column. */
@@ -73,7 +92,10 @@ export function knn(rows, count) {
     const distances = rows.map((other) => Math.sqrt(mean(known(row.map((value, j) => (value - other[j]) ** 2)))));
     return row.map((value, j) => {
       if (!Number.isNaN(value)) return value;
-      const nearest = range(rows.length).filter((i) => !Number.isNaN(rows[i][j] + distances[i])).sort((a, b) => distances[a] - distances[b]).slice(0, count);
+      const nearest = range(rows.length)
+        .filter((i) => !Number.isNaN(rows[i][j] + distances[i]))
+        .sort((a, b) => distances[a] - distances[b])
+        .slice(0, count);
       return mean(nearest.map((i) => rows[i][j] / distances[i])) / mean(nearest.map((i) => 1 / distances[i]));
     });
   });
@@ -98,10 +120,23 @@ export function cuckooFitness(rows, filled) {
   const complete = scaled.filter((_, i) => !rows[i].some(Number.isNaN));
   const correlation = (some) => {
     const { covariance } = gaussian(some, 0);
-    return covariance.divRowVector(covariance.diag().map(Math.sqrt)).divColumnVector(gaussian(some, 0).covariance.diag().map(Math.sqrt));
+    return covariance
+      .divRowVector(covariance.diag().map(Math.sqrt))
+      .divColumnVector(gaussian(some, 0).covariance.diag().map(Math.sqrt));
   };
-  const similarity = (row, columns) => mean(complete.map((other) => 1 / (1 + Math.hypot(...columns.map((j) => row[j] - other[j])))));
+  const similarity = (row, columns) =>
+    mean(complete.map((other) => 1 / (1 + Math.hypot(...columns.map((j) => row[j] - other[j])))));
   const all = range(ends.length);
-  const changes = scaled.flatMap((row, i) => (rows[i].some(Number.isNaN) ? Math.abs(similarity(row, all) - similarity(row, all.filter((j) => !Number.isNaN(rows[i][j])))) : []));
+  const changes = scaled.flatMap((row, i) =>
+    rows[i].some(Number.isNaN)
+      ? Math.abs(
+          similarity(row, all) -
+            similarity(
+              row,
+              all.filter((j) => !Number.isNaN(rows[i][j])),
+            ),
+        )
+      : [],
+  );
   return correlation(complete).sub(correlation(scaled)).abs().mean() + 3 * mean(changes);
 }

@@ -26,14 +26,16 @@ export interface Layout extends Syntax {
 }
 
 const HEAD_RECORDS = 200;
-const HEAD_FIELDS = 200_000;
+const HEAD_FIELDS = 4000;
 
 /** The first records that are not blank: enough to judge by, however wide or long the file is. */
 export function headRecords(bytes: Uint8Array, from: number, syntax: Syntax, most = HEAD_RECORDS): TextRecord[] {
   const records: TextRecord[] = [];
   for (
     let at = from, fields = 0, count = 0, skipped = 0;
-    at < bytes.length && count < most && (fields < HEAD_FIELDS || count < 6 || most > HEAD_RECORDS);
+    at < bytes.length &&
+    count < most &&
+    (fields < HEAD_FIELDS || count < (fields < 25 * HEAD_FIELDS ? 16 : 6) || most > HEAD_RECORDS);
   ) {
     // Long runs of empty lines are passed quickly.
     while (bytes[at] === 10 || bytes[at] === 13) at++;

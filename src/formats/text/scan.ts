@@ -16,6 +16,7 @@ import {
   TAB,
   unquote,
 } from "./fields.ts";
+import { concatenate } from "../document.ts";
 import { isBlank } from "../header.ts";
 import type { Layout } from "./layout.ts";
 
@@ -31,17 +32,21 @@ export class Scanner {
   /** Each cell's first byte, and after each row's cells one more, past its line's end. */
   readonly starts: Uint32Array;
   readonly wordRows: Table["wordRows"] = [];
+  private readonly bytes: Uint8Array;
   private readonly width: number;
   private readonly lastText: number;
 
-  /** `bytes` ends with a whole line. Unless it is `final`, a quote may still run on past it. */
+  /** `text` ends with a whole line. Unless it is `final`, a quote may still run on past it. */
   constructor(
-    private readonly bytes: Uint8Array,
+    text: Uint8Array,
     from: number,
     private readonly layout: Layout,
     private readonly final: boolean,
     private readonly lineAt: (offset: number) => number,
   ) {
+    // With a line break at the end, no loop has to watch for the end.
+    const ended = text.at(-1) === LF || text.at(-1) === CR;
+    const bytes = (this.bytes = ended ? text : concatenate([text, Uint8Array.of(LF)]));
     this.width = layout.names.length;
     this.lastText = final ? bytes.findLastIndex((byte) => byte > SPACE) : bytes.length;
     const most = Math.min(countLines(bytes, from, bytes.length), Math.floor((bytes.length - from) / this.width)) + 2;
@@ -49,6 +54,7 @@ export class Scanner {
     this.numbers = new Float64Array(most * this.width);
     this.starts = new Uint32Array(most * (this.width + 1));
     for (let at = from; at >= 0 && (this.end = at) < bytes.length;) at = this.record(at);
+    this.end = Math.min(this.end, text.length);
   }
 
   /** Returns where the next record starts, or -1 if this one is not all there. */
@@ -85,42 +91,36 @@ export class Scanner {
     const { bytes, numbers, starts, width } = this;
     const { delimiter, decimalComma } = this.layout;
     const point = decimalComma ? (delimiter === COMMA ? -1 : COMMA) : POINT;
-    const size = bytes.length;
     const base = this.rows * width;
     const place = this.rows * (width + 1);
     for (let column = 0, at = from; column < width; column++) {
       const start = (starts[place + column] = at);
-      let byte = at < size ? bytes[at] : LF;
+      let byte = bytes[at];
       const quoted = byte === QUOTE;
-      if (quoted) byte = ++at < size ? bytes[at] : LF;
+      if (quoted) byte = bytes[++at];
       const negative = byte === MINUS ? 1 : 0;
       at += negative;
-      byte = at < size ? bytes[at] : LF;
+      byte = bytes[at];
       const firstDigit = at;
       let value = 0;
       let power = 0;
-      for (; (byte - ZERO) >>> 0 < 10; byte = ++at < size ? bytes[at] : LF) value = value * 10 + (byte - ZERO);
+      for (; (byte - ZERO) >>> 0 < 10; byte = bytes[++at]) value = value * 10 + (byte - ZERO);
       let digits = at - firstDigit;
       if (byte === point) {
-        for (
-          byte = ++at < size ? bytes[at] : LF;
-          (byte - ZERO) >>> 0 < 10;
-          byte = ++at < size ? bytes[at] : LF, power--
-        )
+        for (byte = bytes[++at]; (byte - ZERO) >>> 0 < 10; byte = bytes[++at], power--)
           value = value * 10 + (byte - ZERO);
         digits -= power;
       }
       if (
         (byte | 32) === 101 &&
-        at + 3 < size &&
         (bytes[at + 1] === MINUS || bytes[at + 1] === PLUS) &&
         (bytes[at + 2] - ZERO) >>> 0 < 10 &&
         (bytes[at + 3] - ZERO) >>> 0 < 10
       ) {
         power += (44 - bytes[at + 1]) * (10 * (bytes[at + 2] - ZERO) + bytes[at + 3] - ZERO);
-        byte = (at += 4) < size ? bytes[at] : LF;
+        byte = bytes[(at += 4)];
       }
-      if (quoted) byte = byte !== QUOTE ? 0 : ++at < size ? bytes[at] : LF;
+      if (quoted) byte = byte !== QUOTE ? 0 : bytes[++at];
       if (
         digits > 0 &&
         digits < 25 &&
@@ -131,19 +131,15 @@ export class Scanner {
         numbers[base + column] = (power > 0 ? value * POWERS[power] : value / POWERS[-power]) * (1 - 2 * negative);
       } else {
         const spelledNa =
-          at === start &&
-          byte === 78 &&
-          at + 2 < size &&
-          bytes[at + 1] === 65 &&
-          (bytes[at + 2] === delimiter || bytes[at + 2] === LF);
+          at === start && byte === 78 && bytes[at + 1] === 65 && (bytes[at + 2] === delimiter || bytes[at + 2] === LF);
         numbers[base + column] = NaN;
         if (spelledNa) at += 2;
         else if (at > start || byte !== delimiter) at = this.oddCell(start, column);
         if (at < 0) return -2;
-        byte = at < size ? bytes[at] : LF;
+        byte = bytes[at];
       }
       const after = delimiter === SPACE ? skipBlanks(bytes, at) : at;
-      if (after > at) byte = after < size ? bytes[after] : LF;
+      if (after > at) byte = bytes[after];
       if (byte === LF || byte === CR) {
         starts[place + column + 1] = at + 1;
         return column === width - 1 ? after : -1;

@@ -52,7 +52,7 @@ export const cuckoo: Method<object> = {
           evaluations,
           population: search.population,
         },
-        prediction: { fills: nest.map((value, gap) => value * problem.spans[matrix.gapColumns[gap]]) },
+        prediction: { fills: nest.map(problem.restore) },
       };
     });
   },

@@ -14,6 +14,11 @@ import { findOutliers } from "./outliers.ts";
 const LEAST_REFERENCES = 5;
 /** Similarity is a mean over the reference rows, so a sample of this many stands for them all. */
 const MOST_REFERENCES = 1024;
+/**
+ * Known values are put on this many steps of their range. A random search magnifies the last bit of its input,
+ * and a column's unit or origin must not change the fills.
+ */
+const STEPS = 2 ** 14;
 const MOST_WORDS = 2 ** 24;
 /** The squared distance to a padding row: its similarity vanishes, and products of four stay finite. */
 const PADDING = 1e16;
@@ -22,8 +27,8 @@ export interface Problem {
   /** The incomplete rows. */
   matrix: Matrix;
   block: Block;
-  /** Each variable's range, in deviations. */
-  spans: Float64Array;
+  /** A nest's value for a gap, in deviations again. */
+  restore(value: number, gap: number): number;
   lows: Float32Array;
   nestStride: number;
   references: number;
@@ -130,9 +135,12 @@ export async function poseProblem(whole: Matrix, context: Context, choices: stri
     });
   }
   const spans = most.map((value, j) => value - least[j] || 1);
+  const floors = least.map((value, j) => Math.round((64 * value) / spans[j]) / 64);
   const scaled = (rows: Float32Array[]) =>
     buildMatrix(rows.length, variables, (i, values, start) =>
-      rows[i].forEach((value, j) => (values[start + j] = value / spans[j])),
+      rows[i].forEach(
+        (value, j) => (values[start + j] = floors[j] + Math.round(((value - least[j]) / spans[j]) * STEPS) / STEPS),
+      ),
     );
   const chosen = await chooseReference(whole, context, choices);
   const matrix = scaled(incomplete.map((row) => rowOf(whole, row)));
@@ -149,7 +157,7 @@ export async function poseProblem(whole: Matrix, context: Context, choices: stri
   if (sample.length < reference.rows)
     choices.push(`Similarity is measured on ${sample.length} of the ${reference.rows} reference rows.`);
   const pitch = roundUp(sample.length, 16);
-  const lows = Float32Array.from(matrix.gapColumns, (j) => least[j] / spans[j]);
+  const lows = Float32Array.from(matrix.gapColumns, (j) => floors[j]);
   const gapInfo = new Float32Array(2 * gaps);
   const gapRows = new Uint32Array(gapInfo.buffer);
   forEachGap(matrix, (gap, row) => {
@@ -160,7 +168,7 @@ export async function poseProblem(whole: Matrix, context: Context, choices: stri
   return {
     matrix,
     block: uploadBlock(backend, matrix, { ...matrix, firstRow: 0, firstGap: 0, gaps, mostGaps: variables }),
-    spans,
+    restore: (value, gap) => least[matrix.gapColumns[gap]] + (value - lows[gap]) * spans[matrix.gapColumns[gap]],
     lows,
     nestStride: strideFor(gaps),
     references: sample.length,

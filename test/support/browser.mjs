@@ -24,7 +24,8 @@ export async function serveApp() {
 
 export async function choose(page, path) {
   await (await page.$("#file")).uploadFile(path);
-  const shown = (name) => ["#shape", "#read-error"].some((id) => document.querySelector(id).textContent.startsWith(name));
+  const shown = (name) =>
+    ["#shape", "#read-error"].some((id) => document.querySelector(id).textContent.startsWith(name));
   await page.waitForFunction(shown, { timeout: 120_000 }, path.split("/").at(-1));
 }
 

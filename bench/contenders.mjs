@@ -1,0 +1,94 @@
+// Runs one contender on one input, and keeps the result.
+import { execFileSync, spawnSync } from "node:child_process";
+import { readFileSync, rmSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { join } from "node:path";
+import { folder } from "./inputs.mjs";
+
+export const results = [];
+export const THREADS = Number(process.env.THREADS ?? availableParallelism());
+export const PEERS = process.env.PEERS;
+const output = join(folder, "output");
+// The two OPENBLAS settings would hold a current OpenBLAS back.
+const { OPENBLAS_CORETYPE: _, OPENBLAS_L2_SIZE: __, ...inherited } = process.env;
+const env = { ...inherited, OMP_NUM_THREADS: THREADS, OPENBLAS_NUM_THREADS: THREADS, R_DATATABLE_NUM_THREADS: THREADS };
+
+export function record(input, contender, measured) {
+  const result = { input: input.name, contender, ...measured };
+  results.push(result);
+  console.error(
+    `${input.name} | ${contender} | ${result.seconds.toPrecision(3)} s | ${Math.round(result.megabytes ?? NaN)} MB | ${result.nrmse?.toFixed(4) ?? ""}`,
+  );
+  return result;
+}
+
+function measure(input, contender, program, args, scored = true) {
+  const known = results.find((each) => each.input === input.name && each.contender === contender);
+  if (known) return known;
+  const measured = JSON.parse(
+    execFileSync(program, [...args, output], { env, encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] })
+      .trim()
+      .split("\n")
+      .at(-1),
+  );
+  const values = scored && new Float32Array(new Uint8Array(readFileSync(output)).buffer);
+  return record(input, contender, { ...measured, nrmse: values ? input.nrmse((i) => values[i]) : undefined });
+}
+
+export function library(input, options) {
+  const name = Object.entries(options)
+    .map(([key, value]) => (key === "method" ? value : `${key} ${value}`))
+    .join(", ");
+  return measure(input, name, process.execPath, [
+    "bench/library.mjs",
+    JSON.stringify({ backend: "cpu", threads: THREADS, ...options }),
+    input.npy,
+  ]);
+}
+
+export function peer(input, name) {
+  if (/^(impute.knn|pcaMethods|missForest|fread)/.test(name)) {
+    const r = name === "missForest" ? `${PEERS}/rivals/bin/Rscript` : "/usr/bin/Rscript";
+    return measure(input, name, r, ["bench/peers/peers.R", name, input.tsv], !name.startsWith("fread"));
+  }
+  return measure(
+    input,
+    name,
+    `${PEERS}/rivals/bin/python`,
+    ["bench/peers/peers.py", name, name === "pandas" ? input.tsv : input.npy],
+    /Imputer|emma/.test(name),
+  );
+}
+
+/** The median wall time of a whole Node process, and its peak memory. */
+export function wall(input, contender, args, before = () => {}) {
+  const peak = "data:text/javascript,process.on('exit',()=>process._rawDebug('peak',process.resourceUsage().maxRSS))";
+  const times = [];
+  let megabytes;
+  while (times.length < 9 && times.reduce((a, b) => a + b, 0) < 5) {
+    before();
+    const start = performance.now();
+    const { status, stderr } = spawnSync(
+      process.execPath,
+      [...(times.length === 0 ? ["--import", peak] : []), ...args],
+      { encoding: "utf8" },
+    );
+    times.push((performance.now() - start) / 1000);
+    if (status !== 0) throw new Error(stderr);
+    megabytes ??= Number(/peak (\d+)\n$/.exec(stderr)[1]) / 1000;
+  }
+  return record(input, contender, { seconds: times.toSorted((a, b) => a - b)[times.length >> 1], megabytes });
+}
+
+export function command(input, label, path, ...flags) {
+  const target = path.replace(/(\.\w+(\.gz)?)$/, ".out$1");
+  return Object.assign(
+    wall(
+      input,
+      `command, ${label}`,
+      ["dist/node/cli.js", path, "-o", target, "--threads", String(THREADS), ...flags],
+      () => rmSync(target, { force: true }),
+    ),
+    { target },
+  );
+}

@@ -1,0 +1,20 @@
+# R rivals: Rscript peers.R NAME INPUT.tsv OUTPUT. Prints the seconds that the job took, and the peak memory.
+arguments <- commandArgs(TRUE)
+name <- arguments[1]
+knn <- function(x) impute::impute.knn(x, rowmax = 1, colmax = 1)$data
+job <- switch(name,
+  "impute.knn" = knn,
+  "pcaMethods" = function(x) pcaMethods::completeObs(pcaMethods::pca(x, method = "bpca", nPcs = min(40, ncol(x) - 1), verbose = FALSE)),
+  "missForest" = function(x) missForest::missForest(x)$ximp,
+  "fread + impute.knn + fwrite" = function(path) {
+    table <- data.table::fread(path)
+    data.table::fwrite(cbind(table[, 1], knn(as.matrix(table[, -1]))), arguments[3], sep = "\t")
+  }
+)
+whole <- grepl("fread", name)
+for (package in switch(name, missForest = name, pcaMethods = name, c("impute", "data.table"))) loadNamespace(package)
+data <- if (whole) arguments[2] else as.matrix(read.delim(arguments[2], row.names = 1))
+invisible(capture.output(seconds <- system.time(result <- job(data))[["elapsed"]]))
+if (!whole) writeBin(as.vector(t(result)), arguments[3], size = 4)
+peak <- as.numeric(gsub("\\D", "", grep("VmHWM", readLines("/proc/self/status"), value = TRUE)))
+cat(sprintf('{"seconds": %f, "megabytes": %f}\n', seconds, peak / 1000))
