@@ -55,7 +55,7 @@ test.each(Object.entries({ ubilength: 0.568, pickrell: 0.966, mtbls79: 0.343 }))
 );
 
 test.each(Object.keys(SETS))(
-  "standard errors on %s cover 93 to 97%%, and 90%% in each fifth by variance",
+  "standard errors on %s cover 93 to 97 in 100, and 90 in each fifth by variance",
   async (set) => {
     const view = await inspect(dataFile(`matrices/${set}.tsv.gz`));
     const all = range(view.rows).map((row) => view.labels.map((_, j) => view.cell(row, j).value));

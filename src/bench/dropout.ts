@@ -1,6 +1,9 @@
 import type { Random } from "../random.ts";
 
-/** The cuckoo paper's deletion: a share of all cells goes from the ends of a share of the rows, at most half a row each. */
+/**
+ * The cuckoo paper's deletion. A share of the rows may drop out, each losing a random number of its last cells,
+ * at most about half, until the share of all cells is gone.
+ */
 export function deleteTrailing<V extends Float32Array | Float64Array>(
   values: V,
   columns: number,
@@ -11,10 +14,15 @@ export function deleteTrailing<V extends Float32Array | Float64Array>(
   const rows = values.length / columns;
   const most = Math.ceil(columns / 2);
   const wanted = Math.round(cellShare * values.length);
-  const chosen = random.sample(rows, Math.min(wanted, Math.round(rowShare * rows)));
-  const lengths = chosen.map(() => 1);
-  for (const extra of random.sample(chosen.length * (most - 1), wanted - chosen.length))
-    lengths[extra % chosen.length]++;
+  const chosen = random.sample(rows, Math.round(rowShare * rows));
+  let left = wanted;
+  const lengths = chosen.map(() => {
+    const length = Math.min(left, 1 + random.below(most));
+    left -= length;
+    return length;
+  });
+  const room = Array.from(lengths).flatMap((length, i) => Array<number>(most - length).fill(i));
+  for (const extra of random.sample(room.length, left)) lengths[room[extra]]++;
   const masked = values.slice() as V;
   chosen.forEach((row, i) => masked.fill(NaN, (row + 1) * columns - lengths[i], (row + 1) * columns));
   return masked;

@@ -43,7 +43,7 @@ const settleList = (name: string, spec: Spec, value: unknown) =>
 
 function candidatesIn(frame: Frame, isLong: boolean) {
   const { values, pitch, offsets, features, rows } = frame;
-  const { summaries } = summarise(frame);
+  const summaries = summarise(frame);
   const numeric = range(features.length).filter(
     (j) => !features[j].indicator && summaries[j].most > summaries[j].least,
   );

@@ -129,7 +129,7 @@ export async function* readParquet(source: Source, cells: number): AsyncIterable
     ...known,
     annotation: odd,
     integers: range(names.length).filter(
-      (j) => /^INT/.test(elements[j].type ?? "") && elements[j].converted_type !== "DECIMAL",
+      (j) => elements[j].type?.startsWith("INT") && elements[j].converted_type !== "DECIMAL",
     ),
   };
 

@@ -19,8 +19,9 @@ const join = (lists: number[][]) => ([] as number[]).concat(...lists);
 
 const SHARE = 0.03;
 const MOST_SHARE = 0.1;
+const FEWEST = 300;
 /** Small tables are hidden from several times over, until about this many cells are. */
-const ENOUGH = 300;
+const ENOUGH = 1200;
 const PLENTY = 50_000;
 
 /**
@@ -68,15 +69,19 @@ function hide(matrix: Matrix, wanted: number, donors: number[], random: Random):
 }
 
 /** No folds at all where the table is too small to spare a cell. */
-export function holdOut(matrix: Matrix, { settings, saving }: Context): Fold[] {
-  const random = new Random(settings.seed, "hold-out");
+export function holdOut(
+  matrix: Matrix,
+  { settings, saving }: Context,
+  { enough = ENOUGH, most = 4, purpose = "hold-out" } = {},
+): Fold[] {
+  const random = new Random(settings.seed, purpose);
   const known = matrix.rows * matrix.variables - matrix.gapColumns.length;
-  const wanted = Math.min(clamp(ENOUGH, SHARE * known, MOST_SHARE * known), PLENTY);
+  const wanted = Math.min(clamp(FEWEST, SHARE * known, MOST_SHARE * known), PLENTY);
   const incomplete = range(matrix.rows).filter((row) => gapsIn(matrix, row) > 0);
   // A handful of gaps says little about those that a saved model will meet.
   const donors = saving && incomplete.length < 0.05 * matrix.rows ? [] : incomplete;
   const folds: Fold[] = [];
-  for (let count = 0; count < ENOUGH && folds.length < 4; count += folds.at(-1)!.gaps.length) {
+  for (let count = 0; count < enough && folds.length < most; count += folds.at(-1)!.gaps.length) {
     folds.push(hide(matrix, wanted, donors, random));
   }
   return join(folds.map((fold) => fold.gaps)).length < 4 ? [] : folds.filter((fold) => fold.gaps.length > 0);

@@ -52,7 +52,13 @@ export class View {
     this.roles = cells.table.names.map((name, j) => ({ name, role: roles[j] }));
     for (const { column, levels } of reading.columns) this.roles[column].levels = levels;
     this.rowName = rowNamer(reading);
-    ({ summaries: this.summaries, knownInRow: this.knownInRow } = summarise(frame));
+    this.summaries = summarise(frame);
+    this.knownInRow = new Uint32Array(frame.rows).map((_, row) =>
+      frame.offsets.reduce(
+        (count, offset) => count + Number(!Number.isNaN(frame.values[row * frame.pitch + offset])),
+        0,
+      ),
+    );
     const random = new Random(0, "view");
     const sample = range(5000)
       .map(() => [random.below(frame.rows), random.below(frame.features.length)])

@@ -9,7 +9,7 @@ import { type DataColumn, decode, encode, type Encoding } from "../table/encodin
 import type { Role } from "../table/roles.ts";
 import { applyBounds, parseBounds, type Scale, standardise } from "../table/scaling.ts";
 import { looseName } from "../table/select.ts";
-import { summarise } from "../table/summary.ts";
+import { hasKnown, summarise } from "../table/summary.ts";
 import { listSome, type Table } from "../table/table.ts";
 import { assemble } from "./assemble.ts";
 import { fitFrame } from "./frame.ts";
@@ -136,7 +136,8 @@ export class Applier {
       columns,
       (name, level) => this.newLevels.size < 1000 && this.newLevels.add(`"${level}" in ${name}`),
     );
-    const { knownInRow } = summarise(frame);
+    // For its refusal of infinities.
+    summarise(frame);
     const scales = applyBounds(model.scales, parseBounds(session.settings, frame, table.names));
     const order = range(table.rows);
     const matrix = standardise(frame, scales, order, true);
@@ -155,7 +156,7 @@ export class Applier {
     this.tally.add(
       table.rows,
       filled,
-      order.filter((row) => knownInRow[row] === 0),
+      order.filter((row) => !hasKnown(frame, row)),
     );
     for (const note of table.notes) this.notes.add(note);
     this.last = { table, columns };

@@ -85,7 +85,7 @@ function fittedSchema(variables: number) {
     rowWeight: v.optional(finite),
     mixtures: v.array(mixture),
     curve: v.optional(v.object({ floor: finite, levels: exactly(variables), slopes: exactly(variables) })),
-    calibration: v.optional(v.object({ factor: finite, power: finite })),
+    calibration: v.optional(v.object({ factor: finite, power: finite, spreadPower: finite })),
   });
   const factor = floats((length) => length > 0 && length % (8 * stride) === 0);
   const lowRank = v.pipe(

@@ -5,9 +5,9 @@ import type { Matrix } from "../matrix.ts";
 import { GaussianFit } from "../methods/gaussian/fit.ts";
 import { holdOut } from "../methods/holdout.ts";
 import type { Context } from "../methods/method.ts";
-import { type Frame, valueAt } from "../table/frame.ts";
+import type { Frame } from "../table/frame.ts";
 import * as scaling from "../table/scaling.ts";
-import { summarise, type Summary } from "../table/summary.ts";
+import { hasKnown, summarise, type Summary } from "../table/summary.ts";
 import { listSome } from "../table/table.ts";
 import type { Session } from "./session.ts";
 import { logCandidates } from "./traits.ts";
@@ -70,7 +70,7 @@ async function logHelps(
   session: Session,
 ): Promise<boolean> {
   const sample = thin(rows.length, 3000).map((i) => rows[i]);
-  const own = summarise(frame, sample).summaries;
+  const own = summarise(frame, sample);
   const errors = [];
   for (const tried of [shifts, raw.map(() => null)]) {
     const scales = scaling.chooseScales(own, scaling.summariseShifted(frame, sample, own, tried), tried, false);
@@ -99,18 +99,14 @@ function chooseAxis(frame: Frame, rows: number, features: number, { settings }: 
 
 export async function prepare(frame: Frame, session: Session, purpose: Purpose): Promise<Prepared> {
   const { settings } = session;
-  const whole = summarise(frame);
-  let { summaries } = whole;
+  let summaries = summarise(frame);
   let inFit = range(frame.rows);
   if (purpose.outOfFit?.size && purpose.outOfFit.size < frame.rows - 1) {
     inFit = inFit.filter((row) => !purpose.outOfFit!.has(row));
-    summaries = summarise(frame, inFit).summaries;
+    summaries = summarise(frame, inFit);
   }
   const varying = range(summaries.length).filter((j) => summaries[j].most > summaries[j].least);
-  const constants = summaries.length - varying.length;
-  const informative = (row: number) =>
-    whole.knownInRow[row] > constants || varying.some((j) => !Number.isNaN(valueAt(frame, row, j)));
-  const rows = inFit.filter(informative);
+  const rows = inFit.filter((row) => hasKnown(frame, row, varying));
   const isFitted = new Uint8Array(frame.rows);
   for (const row of rows) isFitted[row] = 1;
   const others = rows.length < frame.rows ? range(frame.rows).filter((row) => !isFitted[row]) : [];
@@ -139,7 +135,7 @@ export async function prepare(frame: Frame, session: Session, purpose: Purpose):
   const natural = scaling.chooseScales(summaries, shifted, shifts, alongRows && oneUnit);
   if (settings.method === "auto") scaling.keepNatural(natural, summaries, oneUnit);
   const scales = scaling.applyBounds(natural, scaling.parseBounds(settings, frame, purpose.names));
-  const emptyRows = others.filter((row) => whole.knownInRow[row] === 0);
+  const emptyRows = others.filter((row) => !hasKnown(frame, row));
   return {
     scales,
     summaries: shifted,

@@ -50,7 +50,7 @@ export function summariseShifted(frame: Frame, rows: ArrayLike<number>, raw: Sum
       logged.values[i * logged.pitch + j] = shift === null ? value : Math.log(value + shift);
     });
   }
-  return summarise(logged).summaries;
+  return summarise(logged);
 }
 
 /** `common` gives every feature one centre, spread and range, for a matrix whose rows will be the variables. */

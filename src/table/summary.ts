@@ -13,54 +13,67 @@ export interface Summary {
 /** Squares of larger values would overflow, and those of differences under its inverse vanish. */
 const LARGEST = 1e150;
 
-/** Each feature's known values in f64, over `rows` (default: all), and each row's number of known cells. */
-export function summarise(frame: Frame, rows?: ArrayLike<number>): { summaries: Summary[]; knownInRow: Uint32Array } {
+/** Rows are taken this many at a time, so that each column's pass over them stays in the cache and in registers. */
+const BAND = 64;
+
+/** Each feature's known values in f64, over `rows` (default: all). */
+export function summarise(frame: Frame, rows?: ArrayLike<number>): Summary[] {
   const { values, pitch, offsets } = frame;
-  const width = offsets.length;
   const height = rows?.length ?? frame.rows;
-  // Sums are taken about a first value, which keeps the digits of a column far from 0.
-  const origins = new Float64Array(width).map((_, j) => {
-    for (let i = 0; i < height; i++)
-      if (!Number.isNaN(valueAt(frame, rows?.[i] ?? i, j))) return valueAt(frame, rows?.[i] ?? i, j);
-    return NaN;
-  });
-  const totals = new Float64Array(6 * width);
-  origins.forEach((origin, j) => totals.fill(origin, 6 * j + 3, 6 * j + 6));
-  const knownInRow = new Uint32Array(frame.rows);
-  for (let i = 0; i < height; i++) {
-    const row = rows ? rows[i] : i;
-    knownInRow[row] = addRow(values, row * pitch, offsets, totals);
+  const totals = new Float64Array(6 * offsets.length);
+  const starts = new Uint32Array(BAND);
+  for (let first = 0; first < height; first += BAND) {
+    const count = Math.min(BAND, height - first);
+    for (let i = 0; i < count; i++) starts[i] = (rows ? rows[first + i] : first + i) * pitch;
+    for (let j = 0; j < offsets.length; j++) addBand(values, starts, count, offsets[j], totals, 6 * j);
   }
-  const summaries = Array.from(origins, (origin, j) => {
-    const [count, total, squares, least, most] = totals.subarray(6 * j, 6 * j + 5);
+  return Array.from(offsets, (_, j) => {
+    const [count, total, squares, least, most, origin] = totals.subarray(6 * j, 6 * j + 6);
+    if (count === 0) return { count, least: NaN, most: NaN, mean: NaN, deviation: NaN };
     if (Math.max(-least, most) > LARGEST) refuseHuge(frame, j);
     if (most - least < 1 / LARGEST) return { count, least, most: least, mean: least, deviation: 0 };
     const spread = Math.sqrt(Math.max(0, squares / count - (total / count) ** 2));
     return { count, least, most, mean: origin + total / count, deviation: spread || most - least };
   });
-  return { summaries, knownInRow };
 }
 
-/** totals: count, sum, squares, least, most and origin for each feature. */
-function addRow(
-  values: Float32Array | Float64Array,
-  start: number,
-  offsets: Uint32Array,
+/** totals: count, sum, squares, least, most, origin. Sums are about the first value, which keeps the digits of a column far from 0. */
+function addBand(
+  values: Frame["values"],
+  starts: Uint32Array,
+  rows: number,
+  offset: number,
   totals: Float64Array,
-): number {
-  let known = 0;
-  for (let j = 0, at = 0; j < offsets.length; j++, at += 6) {
-    const value = values[start + offsets[j]];
+  at: number,
+): void {
+  let i = 0;
+  if (totals[at] === 0) {
+    while (i < rows && Number.isNaN(values[starts[i] + offset])) i++;
+    if (i < rows) totals.fill(values[starts[i] + offset], at + 3, at + 6);
+  }
+  const origin = totals[at + 5];
+  let count = 0;
+  let total = 0;
+  let squares = 0;
+  for (; i < rows; i++) {
+    const value = values[starts[i] + offset];
     if (Number.isNaN(value)) continue;
-    const apart = value - totals[at + 5];
-    totals[at]++;
-    totals[at + 1] += apart;
-    totals[at + 2] += apart * apart;
+    count++;
+    total += value - origin;
+    squares += (value - origin) * (value - origin);
     if (value < totals[at + 3]) totals[at + 3] = value;
     if (value > totals[at + 4]) totals[at + 4] = value;
-    known++;
   }
-  return known;
+  totals[at] += count;
+  totals[at + 1] += total;
+  totals[at + 2] += squares;
+}
+
+/** Whether a row has a known value in any of these features (default: all). */
+export function hasKnown(frame: Frame, row: number, features?: number[]): boolean {
+  for (let i = 0; i < (features ?? frame.features).length; i++)
+    if (!Number.isNaN(valueAt(frame, row, features?.[i] ?? i))) return true;
+  return false;
 }
 
 function refuseHuge(frame: Frame, feature: number): never {

@@ -232,9 +232,10 @@ async function flocks(backend) {
   });
   const labels = backend.upload(Uint32Array.from(range(50), (rank) => (rank === 0 || rank > 30 ? 0 : 1)));
   backend.run("chooseGoal", { length: 50, clusters: 3, scores: flock.scores, order, labels, goal });
-  const ranked = range(50).sort((a, b) => scores[a] - scores[b]);
+  const own = await backend.read(flock.scores);
+  const ranked = range(50).sort((a, b) => own[a] - own[b]);
   return Math.max(
-    100 * largestGap(await backend.read(flock.scores), scores),
+    100 * largestGap(own, scores),
     largestGap(await backend.readIndices(order, 50), ranked),
     largestGap(await backend.readIndices(goal), [1]),
   );

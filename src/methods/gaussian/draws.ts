@@ -53,8 +53,8 @@ export async function drawFromEnsemble(
   // A ridge that predicts best also shrinks effects, so it is dropped where the rows suffice. There the bootstrap's
   // residual variances are short by a known factor; elsewhere the hidden cells tell by how much.
   const ample = rows >= 5 * variables;
-  const ridge = settings.ridge ?? (ample ? LEAST_RIDGE : model.ridge!);
-  const widening = ample ? Math.sqrt((rows + variables) / (rows - variables)) : Math.max(1, model.calibration!.factor);
+  const ridge = settings.ridge ?? (ample ? LEAST_RIDGE : model.forDraws!.ridge);
+  const widening = ample ? Math.sqrt((rows + variables) / (rows - variables)) : Math.max(1, model.forDraws!.widening);
   const draws: Float32Array[] = [];
   while (draws.length < count) {
     context.progress("drawing", draws.length, count);

@@ -5,15 +5,10 @@ import { forEachBlock } from "../../routines/blocks.ts";
 import { expand } from "../../routines/dense.ts";
 import { condition, pairRows, STATE } from "../../routines/pairs.ts";
 import type { Context, Prediction } from "../method.ts";
+import { type Calibration, rowSpreads, standardError } from "./calibration.ts";
 import { type Curve, shiftFills } from "./limit.ts";
 import { fillFromMixture, type Mixture } from "./mixtures.ts";
 import { neighbourResiduals } from "./residuals.ts";
-
-/** standard error = factor * variance ^ (power / 2) */
-export interface Calibration {
-  factor: number;
-  power: number;
-}
 
 export interface Ensemble {
   precision: Float32Array;
@@ -24,8 +19,7 @@ export interface Ensemble {
   /** How much of its look-alike rows' residuals a fill takes. Never in a saved model, as it needs the other rows. */
   neighbourWeight?: number;
   curve?: Curve;
-  /** The ridge that it was fitted with. */
-  ridge?: number;
+  forDraws?: { ridge: number; widening: number };
   calibration?: Calibration;
 }
 
@@ -130,5 +124,6 @@ export async function fillEnsemble(model: Ensemble, matrix: Matrix, context: Con
     members.map((member) => member.variances!),
     weights,
   );
-  return { fills, errors: variances.map((variance) => calibration!.factor * variance ** (calibration!.power / 2)) };
+  const spreads = rowSpreads(matrix);
+  return { fills, errors: variances.map((variance, gap) => standardError(calibration!, variance, spreads[gap])) };
 }

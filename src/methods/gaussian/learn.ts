@@ -4,6 +4,7 @@ import { type Matrix, selectRows } from "../../matrix.ts";
 import { Random } from "../../random.ts";
 import { holdOut, judge, truthOf } from "../holdout.ts";
 import { type Context, type Findings, type Fit, iterate } from "../method.ts";
+import { UNCALIBRATED } from "./calibration.ts";
 import type { Ensemble } from "./ensemble.ts";
 import { FIRST_RIDGE, GaussianFit, stepFlops } from "./fit.ts";
 import { CurveFit } from "./limit.ts";
@@ -52,13 +53,14 @@ export async function learnEnsemble(whole: Matrix, plan: Plan, context: Context)
   const tuning: Tuning =
     folds.length > 0
       ? await backend.scope(() =>
-          tune(folds, sizes, { ...plan, neighbours: plan.neighbours && matrix === whole }, context),
+          tune(matrix, folds, sizes, { ...plan, neighbours: plan.neighbours && matrix === whole }, context),
         )
       : {
           ridge: settings.ridge ?? FIRST_RIDGE / 10,
           weights: [1],
           starts: [],
-          calibration: { factor: 1, power: 1 },
+          calibration: UNCALIBRATED,
+          widening: 1,
           findings: judge([], [], context),
         };
   const { ridge, weights, calibration } = tuning;
@@ -89,8 +91,8 @@ export async function learnEnsemble(whole: Matrix, plan: Plan, context: Context)
       precision: await backend.read(fit.precision),
       weight: weights[0],
       rowWeight: weights[sizes.length + 1],
-      neighbourWeight: tuning.neighbourWeight,
-      ridge,
+      neighbourWeight: tuning.neighbourWeight || undefined,
+      forDraws: settings.draws ? { ridge, widening: tuning.widening } : undefined,
       mixtures: mixtures.map((mixture, i) => ({ ...mixture, weight: weights[used[i] + 1] })),
       curve: limit?.curve,
       calibration,

@@ -1,10 +1,11 @@
 // Everything about an ensemble that hidden cells decide.
 import { simplexWeights } from "../../math/linear.ts";
-import { clamp, dot, mean, quantile, sum } from "../../math/statistics.ts";
+import { dot, sum } from "../../math/statistics.ts";
 import type { Matrix } from "../../matrix.ts";
-import { atHidden, type Fold, judge, truthOf } from "../holdout.ts";
+import { atHidden, type Fold, holdOut, judge, truthOf } from "../holdout.ts";
 import type { Context, Findings } from "../method.ts";
-import { blend, type Calibration, type Member, predictMembers, rowMeanMember } from "./ensemble.ts";
+import { calibrate, type Calibration, rowSpreads, UNCALIBRATED } from "./calibration.ts";
+import { blend, type Member, predictMembers, rowMeanMember } from "./ensemble.ts";
 import { chooseRidge, GaussianFit } from "./fit.ts";
 import { fitMixtures, type Mixture } from "./mixtures.ts";
 import { neighbourResiduals } from "./residuals.ts";
@@ -36,26 +37,6 @@ function usefulSlope(shifts: number[], errors: number[]): number {
   return dot(shifts, errors) > 3 * Math.sqrt(dot(scores, scores)) ? Math.min(slope, 1.5) : 0;
 }
 
-/** Makes 1.96 standard errors cover 95% of the hidden cells, at small and large variances alike. */
-function calibrate(errors: number[], variances: Float32Array): Calibration {
-  const logs = Array.from(variances, (variance) => Math.log(variance) / 2);
-  const reach = (power: number, keep: (log: number) => boolean) =>
-    quantile(
-      errors.flatMap((error, i) => (keep(logs[i]) ? Math.abs(error) / Math.exp(power * logs[i]) : [])),
-      0.95,
-    );
-  let power = 1;
-  const [low, high] = [quantile(logs, 1 / 3), quantile(logs, 2 / 3)];
-  if (errors.length >= 1000 && high > low) {
-    const apart = mean(logs.filter((log) => log >= high)) - mean(logs.filter((log) => log <= low));
-    const tilt = Math.log(reach(1, (log) => log >= high) / reach(1, (log) => log <= low)) / apart;
-    power = clamp(1 + (tilt || 0), 0.5, 1.5);
-  }
-  // With few hidden cells the model's own variances are trusted in part.
-  const trust = errors.length / (errors.length + 30);
-  return { power, factor: trust * (reach(power, () => true) / 1.96) + 1 - trust };
-}
-
 export interface Tuning {
   ridge: number;
   /** The Gaussian's, each mixture's, and perhaps the row mean's. */
@@ -64,45 +45,65 @@ export interface Tuning {
   start?: Float32Array;
   starts: (number | Mixture)[];
   calibration: Calibration;
+  /** How much wider than the model's own deviations the hidden cells' errors were. */
+  widening: number;
   findings: Partial<Findings>;
 }
 
-export async function tune(folds: Fold[], sizes: number[], plan: Plan, context: Context): Promise<Tuning> {
+/** A 95% point needs more hidden cells than the choice of a model does. */
+const CALIBRATION_CELLS = 5000;
+
+interface Trial {
+  fold: Fold;
+  model: { precision: Float32Array; mixtures: Mixture[] };
+  members: Member[];
+}
+
+const hiddenPart = (trials: Trial[], part: keyof Member): number[][] =>
+  trials[0].members.map((_, k) =>
+    atHidden(
+      trials.map(({ fold }) => fold),
+      trials.map(({ members }) => members[k][part]!),
+    ),
+  );
+
+export async function tune(
+  matrix: Matrix,
+  folds: Fold[],
+  sizes: number[],
+  plan: Plan,
+  context: Context,
+): Promise<Tuning> {
   const { backend, settings } = context;
   const wantsVariances = Boolean(settings.errors || settings.draws || context.saving);
   const fits = folds.map((fold) => new GaussianFit(context, fold.matrix));
   const ridge = settings.ridge ?? (await chooseRidge(context, folds, fits));
-  const models = [];
-  const members: Member[][] = [];
-  for (const fit of fits) {
-    for (let step = 0; step < (settings.ridge ? 6 : 2); step++) fit.step(ridge);
+  const finish = async (fold: Fold, fit: GaussianFit, steps: number): Promise<Trial> => {
+    for (let step = 0; step < steps; step++) fit.step(ridge);
     const mixtures = await fitMixtures(context, fit, sizes, "fitting mixtures");
-    models.push({ precision: await backend.read(fit.precision), mixtures });
-    members.push(await predictMembers(backend, models.at(-1)!, fit.matrix, wantsVariances));
-    if (plan.weighted && context.oneUnit) members.at(-1)!.push(rowMeanMember(fit.matrix, members.at(-1)![0]));
-  }
-  const hidden = (part: keyof Member) =>
-    members[0].map((_, k) =>
-      atHidden(
-        folds,
-        members.map((each) => each[k][part]!),
-      ),
-    );
+    const model = { precision: await backend.read(fit.precision), mixtures };
+    const members: Member[] = await predictMembers(backend, model, fold.matrix, wantsVariances);
+    if (plan.weighted && context.oneUnit) members.push(rowMeanMember(fold.matrix, members[0]));
+    return { fold, model, members };
+  };
+  const trials: Trial[] = [];
+  for (const [i, fold] of folds.entries()) trials.push(await finish(fold, fits[i], settings.ridge ? 6 : 2));
+
   const truth = truthOf(folds);
-  const predictions = hidden("fills");
+  const predictions = hiddenPart(trials, "fills");
   const weights = plan.weighted ? weighMembers(predictions, truth) : predictions.map(() => 1 / predictions.length);
   const predicted = Array.from(blend(predictions, weights));
   let neighbourWeight = 0;
   if (plan.neighbours) {
     const shifts = [];
-    for (const [i, { matrix }] of folds.entries()) {
+    for (const { fold, model, members } of trials) {
       shifts.push(
         await neighbourResiduals(
           backend,
-          matrix,
-          models[i].precision,
+          fold.matrix,
+          model.precision,
           blend(
-            members[i].map((member) => member.fills),
+            members.map(({ fills }) => fills),
             weights,
           ),
         ),
@@ -115,8 +116,36 @@ export async function tune(folds: Fold[], sizes: number[], plan: Plan, context: 
     );
     hiddenShifts.forEach((shift, i) => (predicted[i] += neighbourWeight * shift));
   }
-  const errors = predicted.map((value, i) => value - truth[i]);
-  const calibration = wantsVariances ? calibrate(errors, blend(hidden("variances"), weights)) : { factor: 1, power: 1 };
-  const { precision: start, mixtures: starts } = models[0];
-  return { ridge, weights, neighbourWeight, start, starts, calibration, findings: judge(folds, predicted, context) };
+  const { precision: start, mixtures: starts } = trials[0].model;
+  const tuning = {
+    ridge,
+    weights,
+    neighbourWeight,
+    start,
+    starts,
+    calibration: UNCALIBRATED,
+    widening: 1,
+    findings: judge(folds, predicted, context),
+  };
+  if (!wantsVariances) return tuning;
+
+  // These folds decide nothing about the fills, which so are the same with and without standard errors.
+  const wanted = { enough: CALIBRATION_CELLS - truth.length, most: 12, purpose: "calibration" };
+  for (const fold of settings.errors && !neighbourWeight ? holdOut(matrix, context, wanted) : []) {
+    trials.push(await backend.scope(() => finish(fold, new GaussianFit(context, fold.matrix), 8)));
+    predicted.push(...blend(hiddenPart(trials.slice(-1), "fills"), weights));
+  }
+  const all = trials.map(({ fold }) => fold);
+  const errors = truthOf(all).map((value, i) => predicted[i] - value);
+  const variances = blend(hiddenPart(trials, "variances"), weights);
+  const calibration = calibrate(
+    errors,
+    variances,
+    atHidden(
+      all,
+      all.map((fold) => rowSpreads(fold.matrix)),
+    ),
+  );
+  const widening = Math.sqrt(dot(errors.slice(0, truth.length), errors) / sum(variances.subarray(0, truth.length)));
+  return { ...tuning, calibration, widening };
 }
