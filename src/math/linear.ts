@@ -8,11 +8,17 @@ export const zeros = (rows: number, columns: number): Rows => range(rows).map(()
 /** The lower triangle of rows' x rows. */
 export function crossProduct(rows: ArrayLike<number>[], size: number): Rows {
   const product = zeros(size, size);
-  for (const row of rows) {
+  const none = new Float64Array(size);
+  // Four rows to a pass quarter the stores.
+  for (let first = 0; first < rows.length; first += 4) {
+    const [a, b = none, c = none, d = none] = rows.slice(first, first + 4);
     for (let i = 0; i < size; i++) {
       const target = product[i];
-      const factor = row[i];
-      for (let j = 0; j <= i; j++) target[j] += factor * row[j];
+      const ai = a[i];
+      const bi = b[i];
+      const ci = c[i];
+      const di = d[i];
+      for (let j = 0; j <= i; j++) target[j] += ai * a[j] + bi * b[j] + ci * c[j] + di * d[j];
     }
   }
   return product;

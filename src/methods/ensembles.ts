@@ -30,7 +30,11 @@ function ensembleMethod(name: string, planFor: (matrix: Matrix, context: Context
       const limit = detectionLimit === "auto" && !context.intensities ? "off" : detectionLimit;
       // Draws come from the Gaussian alone.
       const own = draws ? {} : planFor(matrix, context);
-      return learnEnsemble(matrix, { sizes: () => [], weighted: false, neighbours: false, limit, ...own }, context);
+      return learnEnsemble(
+        matrix,
+        { sizes: () => [], weighted: false, neighbours: false, lowRank: false, limit, ...own },
+        context,
+      );
     },
     fill: fillEnsemble,
     draw: drawFromEnsemble,
@@ -44,5 +48,6 @@ export const mixture = ensembleMethod("mixture", () => ({ sizes: (fitted) => mix
 export const blended = ensembleMethod("auto", (matrix, { saving }) => ({
   sizes: (fitted) => mixtureSizes(fitted, 0),
   weighted: true,
+  lowRank: matrix.variables >= 24 && matrix.rows < 8 * matrix.variables,
   neighbours: !saving && residualsAffordable(matrix),
 }));

@@ -6,6 +6,7 @@ import { blended, em, mixture } from "./ensembles.ts";
 import { stepFlops } from "./gaussian/fit.ts";
 import { atHidden, errorsByVariable, holdOut, judge } from "./holdout.ts";
 import { type Context, type Fit, type Method, MOST_VARIABLES, type Prediction } from "./method.ts";
+import { svd } from "./svd.ts";
 
 /** The less used methods load when they are asked for. */
 const engines = {
@@ -16,7 +17,7 @@ const engines = {
   denoise: async () => ({ ...emma, fit: denoise }),
   regressor: async () => (await import("./regressor.ts")).emmaWithRegressor,
   cuckoo: async () => (await import("./cuckoo/index.ts")).cuckoo,
-  svd: async () => (await import("./svd.ts")).svd,
+  svd: async () => svd,
   knn: async () => (await import("./neighbours.ts")).knn,
   lls: async () => (await import("./neighbours.ts")).lls,
   mean: async () => columnMeans,

@@ -116,16 +116,37 @@ function withRowMeans(matrix: Matrix, { gains, offsets }: ReturnType<typeof unit
   });
 }
 
-/** The least-squares weights with which `neighbours` make up `target`; the shortest such if there are many. */
-function mixingWeights(neighbours: Float64Array[], target: Float64Array): ArrayLike<number> {
-  if (neighbours.length > target.length) {
-    const dual = solve(cholesky(crossProduct(neighbours, target.length), 1e-9), target);
-    return neighbours.map((neighbour) => dot(neighbour, dual));
+const pick = (values: Float64Array, places: number[]) => {
+  const picked = new Float64Array(places.length);
+  for (let k = 0; k < places.length; k++) picked[k] = values[places[k]];
+  return picked;
+};
+
+/** The least-squares mix of `neighbours` that gives `target` on the `known` cells; the shortest, if many do. Solved on the smaller side. */
+function mixOf(neighbours: Float64Array[], target: Float64Array, known: number[]): Float64Array {
+  if (neighbours.length > known.length) {
+    const gram = crossProduct(neighbours, target.length);
+    const dual = solve(
+      cholesky(
+        known.map((j) => pick(gram[j], known)),
+        1e-9,
+      ),
+      pick(target, known),
+    );
+    return target.map((_, j) =>
+      known.reduce((total, k, a) => total + dual[a] * gram[Math.max(j, k)][Math.min(j, k)], 0),
+    );
   }
-  const gram = neighbours.map((a, i) => Float64Array.from(neighbours, (b, k) => (k <= i ? dot(a, b) : 0)));
-  return solve(
-    cholesky(gram, 1e-9),
-    neighbours.map((neighbour) => dot(neighbour, target)),
+  const seen = neighbours.map((neighbour) => pick(neighbour, known));
+  const gram = seen.map((a, i) => new Float64Array(i + 1).map((_, k) => dot(a, seen[k])));
+  const own = pick(target, known);
+  return weightedSum(
+    neighbours,
+    solve(
+      cholesky(gram, 1e-9),
+      seen.map((row) => dot(row, own)),
+    ),
+    target.length,
   );
 }
 
@@ -142,7 +163,7 @@ export const lls: Method<Matrix> = {
     // The fit is at its worst where there are about as many neighbours as known cells.
     const usual =
       variables <= 40 && donors.rows > 8 * variables
-        ? Math.min(300, donors.rows - 1)
+        ? Math.min(200, donors.rows - 1)
         : clamp(Math.round(variables / 4), 1, 30);
     const count = Math.min(settings.neighbours ?? usual, donors.rows - 1);
     const units = unitsOf(context);
@@ -181,12 +202,7 @@ export const lls: Method<Matrix> = {
         .map((other) => theirs[other]);
       const cells = rowOf(matrix, row);
       const known = range(variables).filter((j) => !Number.isNaN(cells[j]));
-      const onKnown = (values: Float64Array) => {
-        const picked = new Float64Array(known.length);
-        for (let k = 0; k < known.length; k++) picked[k] = values[known[k]];
-        return picked;
-      };
-      const made = weightedSum(nearest, mixingWeights(nearest.map(onKnown), onKnown(own[row])), variables);
+      const made = mixOf(nearest, own[row], known);
       for (let gap = gapStarts[row]; gap < gapStarts[row + 1]; gap++) fills[gap] = made[gapColumns[gap]];
     }
     forEachGap(matrix, (gap, row, j) => {

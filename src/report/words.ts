@@ -115,7 +115,7 @@ export function summaryLines(report: Report): string[] {
 }
 
 const METHOD_WORDS: Record<Report["method"], string> = {
-  auto: "a blend of a Gaussian model and Student-t mixtures, tuned on held-out cells",
+  auto: "a weighted blend of Gaussian, Student-t mixture and related models, tuned on held-out cells",
   emma: "iterated per-column regression (EMMA; Karmaker, Salinas and Kwek)",
   em: "expectation-maximisation under a Gaussian model",
   mixture: "an average of Student-t mixtures",

@@ -4,6 +4,7 @@ import * as v from "valibot";
 import { InputError } from "../errors.ts";
 import { sum } from "../math/statistics.ts";
 import { strideFor } from "../matrix.ts";
+import type { LowRank } from "../methods/svd.ts";
 import { methodNames } from "../options.ts";
 import { rankingPitch } from "../routines/dense.ts";
 import { featureCount } from "../table/encoding.ts";
@@ -79,19 +80,26 @@ function fittedSchema(variables: number) {
       "the wrong length",
     ),
   );
+  const factor = floats((length) => length > 0 && length % (8 * stride) === 0);
+  const factors = { encoder: factor, decoder: factor };
+  const matched = ({ encoder, decoder }: LowRank) => encoder.length === decoder.length;
+  const lowRank = v.pipe(
+    v.object(factors),
+    v.check((read) => matched(read), "the wrong length"),
+  );
+  const weightedLowRank = v.pipe(
+    v.object({ ...factors, weight: finite }),
+    v.check((read) => matched(read), "the wrong length"),
+  );
   const ensemble = v.object({
     precision: exactly(stride ** 2),
     weight: finite,
     rowWeight: v.optional(finite),
+    lowRank: v.optional(weightedLowRank),
     mixtures: v.array(mixture),
     curve: v.optional(v.object({ floor: finite, levels: exactly(variables), slopes: exactly(variables) })),
     calibration: v.optional(v.object({ factor: finite, power: finite, spreadPower: finite })),
   });
-  const factor = floats((length) => length > 0 && length % (8 * stride) === 0);
-  const lowRank = v.pipe(
-    v.object({ encoder: factor, decoder: factor }),
-    v.check(({ encoder, decoder }) => encoder.length === decoder.length, "the wrong length"),
-  );
   const errors = v.optional(exactly(variables));
   return v.object({
     fitted: v.variant("engine", [

@@ -5,6 +5,7 @@ import { forEachBlock } from "../../routines/blocks.ts";
 import { expand } from "../../routines/dense.ts";
 import { condition, pairRows, STATE } from "../../routines/pairs.ts";
 import type { Context, Prediction } from "../method.ts";
+import { type LowRank, svd } from "../svd.ts";
 import { type Calibration, rowSpreads, standardError } from "./calibration.ts";
 import { type Curve, shiftFills } from "./limit.ts";
 import { fillFromMixture, type Mixture } from "./mixtures.ts";
@@ -16,6 +17,8 @@ export interface Ensemble {
   mixtures: (Mixture & { weight: number })[];
   /** The weight of the row's own mean, which is hard to beat where rows are too few to learn a covariance from. */
   rowWeight?: number;
+  /** A low-rank model, which wins where there are few rows for each variable. */
+  lowRank?: LowRank & { weight: number };
   /** How much of its look-alike rows' residuals a fill takes. Never in a saved model, as it needs the other rows. */
   neighbourWeight?: number;
   curve?: Curve;
@@ -109,6 +112,10 @@ export async function fillEnsemble(model: Ensemble, matrix: Matrix, context: Con
   if (model.rowWeight) {
     members.push(rowMeanMember(matrix, members[0]));
     weights.push(model.rowWeight);
+  }
+  if (model.lowRank) {
+    members.push({ ...members[0], ...(await svd.fill(model.lowRank, matrix, context)) });
+    weights.push(model.lowRank.weight);
   }
   const fills = blend(
     members.map((member) => member.fills),

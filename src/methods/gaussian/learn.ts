@@ -9,7 +9,7 @@ import type { Ensemble } from "./ensemble.ts";
 import { FIRST_RIDGE, GaussianFit, stepFlops } from "./fit.ts";
 import { CurveFit } from "./limit.ts";
 import { fitMixtures } from "./mixtures.ts";
-import { type Plan, tune, type Tuning } from "./tune.ts";
+import { fitLowRank, type Plan, tune, type Tuning } from "./tune.ts";
 
 /** Past this work per EM step, a random sample of the rows is fitted, though never under this many per variable. */
 const FIT_FLOPS = 4e9;
@@ -87,10 +87,12 @@ export async function learnEnsemble(whole: Matrix, plan: Plan, context: Context)
       used.map((k) => tuning.starts[k]),
       "refining mixtures",
     );
+    const lowRankWeight = plan.lowRank && folds.length > 0 ? weights.at(-1)! : 0;
     const model: Ensemble = {
       precision: await backend.read(fit.precision),
       weight: weights[0],
-      rowWeight: weights[sizes.length + 1],
+      rowWeight: plan.weighted && context.oneUnit ? weights[sizes.length + 1] : undefined,
+      lowRank: lowRankWeight > 0 ? { ...(await fitLowRank(matrix, context)).model, weight: lowRankWeight } : undefined,
       neighbourWeight: tuning.neighbourWeight || undefined,
       forDraws: settings.draws ? { ridge, widening: tuning.widening } : undefined,
       mixtures: mixtures.map((mixture, i) => ({ ...mixture, weight: weights[used[i] + 1] })),
@@ -101,6 +103,7 @@ export async function learnEnsemble(whole: Matrix, plan: Plan, context: Context)
     for (const { components, weight } of model.mixtures)
       shares[`mixture of ${components}`] = (shares[`mixture of ${components}`] ?? 0) + weight;
     if (model.rowWeight) shares["row means"] = model.rowWeight;
+    if (model.lowRank) shares.svd = model.lowRank.weight;
     const blended = Object.entries(shares).flatMap(([name, share]) =>
       share > 0 ? `${Math.round(100 * share)}% ${name}` : [],
     );

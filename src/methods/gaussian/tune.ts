@@ -4,6 +4,7 @@ import { dot, sum } from "../../math/statistics.ts";
 import type { Matrix } from "../../matrix.ts";
 import { atHidden, type Fold, holdOut, judge, truthOf } from "../holdout.ts";
 import type { Context, Findings } from "../method.ts";
+import { svd } from "../svd.ts";
 import { calibrate, type Calibration, rowSpreads, UNCALIBRATED } from "./calibration.ts";
 import { blend, type Member, predictMembers, rowMeanMember } from "./ensemble.ts";
 import { chooseRidge, GaussianFit } from "./fit.ts";
@@ -17,6 +18,7 @@ export interface Plan {
   weighted: boolean;
   /** Try whether look-alike rows' residuals help. */
   neighbours: boolean;
+  lowRank: boolean;
   limit: "on" | "off" | "auto";
 }
 
@@ -39,7 +41,7 @@ function usefulSlope(shifts: number[], errors: number[]): number {
 
 export interface Tuning {
   ridge: number;
-  /** The Gaussian's, each mixture's, and perhaps the row mean's. */
+  /** The Gaussian's, each mixture's, and then perhaps the row mean's and the low-rank model's. */
   weights: number[];
   neighbourWeight?: number;
   start?: Float32Array;
@@ -49,6 +51,10 @@ export interface Tuning {
   widening: number;
   findings: Partial<Findings>;
 }
+
+/** As one member of a blend it need not settle fully. */
+export const fitLowRank = (matrix: Matrix, context: Context) =>
+  svd.fit(matrix, { ...context, settings: { ...context.settings, iterations: 20, tolerance: 5e-3 } });
 
 /** A 95% point needs more hidden cells than the choice of a model does. */
 const CALIBRATION_CELLS = 5000;
@@ -84,6 +90,7 @@ export async function tune(
     const model = { precision: await backend.read(fit.precision), mixtures };
     const members: Member[] = await predictMembers(backend, model, fold.matrix, wantsVariances);
     if (plan.weighted && context.oneUnit) members.push(rowMeanMember(fold.matrix, members[0]));
+    if (plan.lowRank) members.push({ ...members[0], ...(await fitLowRank(fold.matrix, context)).prediction });
     return { fold, model, members };
   };
   const trials: Trial[] = [];
