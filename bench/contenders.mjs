@@ -62,7 +62,6 @@ export function peer(input, name) {
 
 /** The median wall time of a whole Node process, and its peak memory. */
 export function wall(input, contender, args, before = () => {}) {
-  const peak = "data:text/javascript,process.on('exit',()=>process._rawDebug('peak',process.resourceUsage().maxRSS))";
   const times = [];
   let megabytes;
   while (times.length < 9 && times.reduce((a, b) => a + b, 0) < 5) {
@@ -70,12 +69,12 @@ export function wall(input, contender, args, before = () => {}) {
     const start = performance.now();
     const { status, stderr } = spawnSync(
       process.execPath,
-      [...(times.length === 0 ? ["--import", peak] : []), ...args],
-      { encoding: "utf8" },
+      [...(times.length === 0 ? ["--import", "./bench/peak.mjs"] : []), ...args],
+      { encoding: "utf8", env: { ...env, PRINT_PEAK: "1" } },
     );
     times.push((performance.now() - start) / 1000);
     if (status !== 0) throw new Error(stderr);
-    megabytes ??= Number(/peak (\d+)\n$/.exec(stderr)[1]) / 1000;
+    megabytes ??= Number(/peak ([\d.]+)\n$/.exec(stderr)[1]);
   }
   return record(input, contender, { seconds: times.toSorted((a, b) => a - b)[times.length >> 1], megabytes });
 }

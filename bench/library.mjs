@@ -1,6 +1,7 @@
 // One job through the library, in a process of its own: library.mjs OPTIONS_JSON INPUT.npy OUTPUT
 import { readFileSync, writeFileSync } from "node:fs";
 import { impute } from "../dist/node/index.js";
+import { peakMegabytes } from "./peak.mjs";
 
 const [options, source, target] = process.argv.slice(2);
 const bytes = readFileSync(source);
@@ -15,7 +16,7 @@ while (times.length < 5 && times.reduce((a, b) => a + b, 0) < 4) {
   const start = performance.now();
   result = await impute({ rows, columns, values }, JSON.parse(options));
   times.push((performance.now() - start) / 1000);
-  megabytes ??= process.resourceUsage().maxRSS / 1000;
+  megabytes ??= peakMegabytes();
 }
 writeFileSync(target, result.values);
 const { usage, evaluations, iterations } = result.report;

@@ -1,6 +1,6 @@
 """Python rivals: peers.py NAME INPUT.npy OUTPUT.npy. Prints the seconds that the job took, and the peak memory."""
 import json
-import resource
+import re
 import sys
 import time
 import warnings
@@ -75,4 +75,5 @@ while len(times) < 5 and sum(times) < 4:
     times.append(time.perf_counter() - start)
 if result is not None:
     result.astype(np.float32).tofile(target)
-print(json.dumps({"seconds": float(np.median(times)), "megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000}))
+peak = int(re.search(r"VmHWM:\s*(\d+)", open("/proc/self/status").read())[1])
+print(json.dumps({"seconds": float(np.median(times)), "megabytes": peak / 1000}))

@@ -13,9 +13,9 @@ import type { Report } from "./report.ts";
 import { withSession } from "./session.ts";
 
 /** Working in memory takes about this many times a file's size. */
-export const MEMORY_PER_BYTE = 8;
+export const MEMORY_PER_BYTE = 9;
 /** Fitting takes about this many bytes for each cell of the sample, its copies and the garbage between collections included. */
-const MEMORY_PER_SAMPLED_CELL = 200;
+const MEMORY_PER_SAMPLED_CELL = 130;
 
 export const pieceSize = (memory: number): number => clamp(Math.floor(memory / 256), 1 << 16, 4 << 20);
 
