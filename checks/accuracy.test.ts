@@ -84,7 +84,7 @@ test.each(Object.keys(SETS))(
 );
 
 test("emma is within 5% of the paper's Diauxic figures", () => {
-  run(`bench emma ${dataPath("matrices/diauxic.tsv.gz")} --report paper.json`);
+  run(`bench emma ${dataPath("matrices/diauxic.tsv.gz")} --method emma --report paper.json`);
   const [{ paper, results }] = JSON.parse(read("paper.json"));
   const ours = results
     .filter(({ method }) => method === "emma")

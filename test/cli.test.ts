@@ -215,3 +215,29 @@ test.each(["proteomics", "trials"])("the commands of docs/%s.md run", (page) => 
   ]);
   expect([status, script.includes("webgpu-impute")], stderr).toEqual([0, true]);
 });
+
+test("streaming keeps codes, footers and the decimal mark, and warns as the in-memory run does", () => {
+  const rows = Array.from({ length: 30_000 }, (_, i) =>
+    `r${i};${i === 5 ? "" : i % 3 ? "007" : "012"};${i === 9 ? -999 : i % 7},5;${i % 5}\n`.replace("-999,5", "-999"),
+  );
+  write("codes.csv", `id;site;x;y\n${rows.join("")}Total;;;\n`);
+  const { stdout, stderr } = run("codes.csv -o - --memory 1M --method mean");
+  expect([stdout.split("\n")[6], stdout.endsWith("Total;;;\n"), /was streamed/.test(stderr)]).toEqual([
+    "r5;007;5,5;0",
+    true,
+    true,
+  ]);
+  expect(run("fit codes.csv -o codes.json --method mean").stderr).toMatch(/--missing -999/);
+  const applied = run("apply codes.json - -o -", { input: "id;site;x;y;z\na;007;;1;\nb;007;3;1;2\n" });
+  expect([applied.stdout, applied.stderr]).toEqual([
+    expect.stringMatching(/^a;007;3,4\d+;1;$/m),
+    expect.stringMatching(/not in the model: z/),
+  ]);
+});
+
+test("outputs with long, like names do not collide, and stale shards are refused", () => {
+  const stem = "n".repeat(120);
+  run(`small.tsv -o ${stem}.a.tsv --errors ${stem}.b.tsv`);
+  expect(read(`${stem}.a.tsv`)).not.toBe(read(`${stem}.b.tsv`));
+  expect([4, 2].map((parts) => run(`shard small.tsv --parts ${parts} -o twice`).status)).toEqual([0, 2]);
+});

@@ -151,3 +151,10 @@ test.each(["npy", "xlsx", "parquet", "h5ad"])("a mutated %s file ends in a resul
   );
   await fc.assert(property, { seed: 1, numRuns: 400, endOnFailure: true });
 });
+
+test("an integer fill stops at its type's end", async () => {
+  const header = "{'descr': '|u1', 'fortran_order': False, 'shape': (40, 2), }".padEnd(117);
+  const cells = Array.from({ length: 40 }, (_, i) => (i === 0 ? [230, 0] : [5 * i, 5 * i + 45])).flat();
+  const bytes = Buffer.concat([Buffer.from(`\x93NUMPY\x01\0\x76\0${header}\n`, "latin1"), Buffer.from(cells)]);
+  expect((await fill("a.npy", bytes, { method: "em", missing: 0 })).bytes[129]).toBe(255);
+});

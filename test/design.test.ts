@@ -32,6 +32,7 @@ test.each([
   [["Baseline", "30 min", "2 h", "24 h"]],
   [["Screening", "W0", "W12", "M6"]],
   [["Baseline", "Week 2", "Week 10", "End of treatment", "Follow-up 1"]],
+  [["Baseline", "Follow-up 6 months", "Follow-up 1 year"]],
   [["C1D1", "C1D15", "C2D1", "EOT"]],
 ])("visits named %j are put in that order", async (names) => {
   expect((await impute(namedVisits(names), { subject: "id", time: "visit" })).report.visits).toEqual(names);

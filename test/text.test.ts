@@ -34,6 +34,7 @@ const variants = {
       .replace("g3", "1-Mar")
       .replace("g4", "1-Mar")
       .replace(",a,b", ",__proto__,A;B"),
+  "ids that start with #": (text) => text.replace(/g(\d)/g, "#$1"),
   "numeric ids": (text) => text.replace(/g(\d)/g, "00$1"),
 };
 test.each(Object.keys(variants))("%s", async (name) => {
@@ -255,4 +256,17 @@ test("stacked draws are laid out as mice reads them", async () => {
   expect(rows.slice(0, 30).map((row) => row.slice(2))).toEqual(cellsOf(matrixText(30, 3)).slice(1));
   expect(rows.slice(30).flat()).not.toContain("NA");
   expect(cellsOf((await fillText(matrixText(30, 3), { draws: 1 })).text)).toHaveLength(31);
+});
+
+test("a conversion keeps ids and a level NA, and refuses text that it would spoil", async () => {
+  const text = '"id";"x";"region"\n"1.234";1,5;"NA"\n"1.100";NA;"NA"\n"b";2,5;"EU"\n"c";2;NA\n"d";2;"NA"\n"e";2;"EU"\n';
+  const { text: converted } = await fillText(text, { ...mean, output: "a.tsv" });
+  expect(cellsOf(converted).slice(1, 5)).toEqual([
+    ["1.234", "1.5", '"NA"'],
+    ["1.100", "2", '"NA"'],
+    ["b", "2.5", "EU"],
+    ["c", "2", '"NA"'],
+  ]);
+  const latin = { name: "a.csv", bytes: Buffer.from(clean.replace("g1", "é"), "latin1") };
+  await expect(imputeFile(latin, { output: "a.tsv" })).rejects.toThrow(/line 2.* is not UTF-8/);
 });

@@ -36,7 +36,7 @@ export async function repeatEmmaPaper(name: string, table: Table, repeats: numbe
   if (rows.length < 100)
     throw new InputError(`the experiment needs at least 100 complete rows, and there are ${rows.length}`);
   const truth = Float64Array.from(rows.flat());
-  const methods: MethodName[] = ["emma", "auto", "em", "svd", "knn", "lls", "mean"];
+  const methods: MethodName[] = options.method ? [options.method] : ["emma", "auto", "em", "svd", "knn", "lls", "mean"];
   const results = [];
   for (const [step, rate] of EMMA_RATES.entries()) {
     options.onProgress?.({ phase: name, done: step, total: EMMA_RATES.length });
@@ -50,7 +50,7 @@ export async function repeatEmmaPaper(name: string, table: Table, repeats: numbe
     });
     for (const method of methods) {
       const errors = [];
-      for (const masked of method === "emma" ? masks : masks.slice(0, 2)) {
+      for (const masked of masks) {
         const filled = await complete(masked, columns, {
           ...options,
           onProgress: undefined,

@@ -10,7 +10,7 @@ import { about, openInput } from "./input.ts";
 import { Outputs } from "./outputs.ts";
 import { harmless, say, showProgress } from "./terminal.ts";
 
-type Flags = Pick<Options, "threads" | "backend" | "preset"> & {
+type Flags = Pick<Options, "threads" | "backend" | "preset" | "method"> & {
   report?: string;
   quick?: boolean;
   repeats?: string;
@@ -71,13 +71,17 @@ const readTable = (path: string) => about(path, async () => (await (await openIn
 const count = (name: string, value: unknown) =>
   settleOne(name, { kind: "integer", least: 1, most: 1000, help: "" }, value) as number;
 
-async function emmaPaper(paths: string[], { repeats = "10", threads, backend }: Flags): Promise<Presentation> {
+async function emmaPaper(
+  paths: string[],
+  { repeats = "10", threads, backend, method: only }: Flags,
+): Promise<Presentation> {
   const data: Awaited<ReturnType<typeof repeatEmmaPaper>>[] = [];
   for (const path of paths)
     data.push(
       await repeatEmmaPaper(basename(path), await readTable(path), count("repeats", repeats), {
         threads,
         backend,
+        method: only,
         onProgress: showProgress,
       }),
     );

@@ -66,13 +66,13 @@ class Job {
     );
   }
 
-  async open(): Promise<OpenFile> {
+  async open(model?: Model): Promise<OpenFile> {
     const { sheet } = this;
     if (sheet)
       this.settings.groups = await about(sheet, async () =>
         (await import("../design/sheet.ts")).readSampleSheet(await readBytes(sheet)),
       );
-    return openInput(this.path, this.settings);
+    return openInput(this.path, { ...this.settings, commaByDefault: model?.decimalComma });
   }
 
   /** Whether the file must stream. Unless --memory insists, a job that streaming cannot do, or does badly, stays in memory. */
@@ -185,5 +185,5 @@ export async function applyCommand(modelPath: string, path: string, flags: Flags
     loadModel(new TextDecoder().decode((await readBytes(modelPath)).subarray(0, 5e8))),
   );
   const settings = Applier.settingsFor(model, job.settings);
-  return about(path, async () => job.finish(await job.stream(model, await job.open(), settings)));
+  return about(path, async () => job.finish(await job.stream(model, await job.open(model), settings)));
 }

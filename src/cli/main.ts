@@ -84,7 +84,7 @@ const bench = program
   .option("--quick", "only the smallest jobs")
   .option("--repeats <n>", "masks in each cell of a paper's table (default: the paper's)")
   .option("--every <n>", "only every n-th cell of the cuckoo paper's grid");
-withOptions(bench, "backend threads preset").action(async (paper: string | undefined, files: string[], flags) =>
+withOptions(bench, "method backend threads preset").action(async (paper: string | undefined, files: string[], flags) =>
   (await import("./bench.ts")).benchCommand(paper, files, flags),
 );
 

@@ -16,6 +16,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { InputError, messageOf } from "../errors.ts";
 import type { Chunks } from "../platform/types.ts";
+import { Random } from "../random.ts";
 
 const SIGNALS = { SIGHUP: 1, SIGINT: 2, SIGTERM: 15 };
 const factsOf = (path: string) => statSync(path, { throwIfNoEntry: false });
@@ -31,7 +32,7 @@ function isRunning(pid: number): boolean {
 
 /** A killed run cannot clean up, so the next run for the same output does. */
 function scratchPath(target: string): string {
-  const prefix = `.${basename(target).slice(0, 100)}.${hostname()}.`;
+  const prefix = `.${basename(target).slice(0, 40)}.${new Random(0, basename(target)).bits()}.${hostname()}.`;
   for (const name of readdirSync(dirname(target))) {
     const pid = name.startsWith(prefix) && /^(\d+)\.part$/.exec(name.slice(prefix.length))?.[1];
     if (pid && !isRunning(Number(pid))) rmSync(join(dirname(target), name), { force: true });

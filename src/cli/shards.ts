@@ -1,5 +1,5 @@
 // The two steps that a cluster workflow needs besides fit and apply.
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "../errors.ts";
 import type { ReadOptions } from "../formats/document.ts";
@@ -29,6 +29,11 @@ export function shardCommand(
     let rows = 0;
     for await (const { table } of pieces()) rows += table.rows;
     if (rows < parts) throw new InputError(`${rows} rows cannot make ${parts} shards`);
+    const stale = join(output, `${parts + 1}.${extensionOf(path) || "txt"}`);
+    if (existsSync(stale))
+      throw new InputError(
+        `${stale} is left from a split into more parts, and could be joined by mistake: empty the folder`,
+      );
     mkdirSync(output, { recursive: true });
     const outputs = new Outputs([path], names);
     const reader = pieces()[Symbol.asyncIterator]();

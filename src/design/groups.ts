@@ -148,5 +148,5 @@ export function planGroups(reading: Reading, settings: Settings) {
     return { onOff: settings.groups ? onOff : undefined, tooFewKnown };
   }
 
-  return { outOfFit: inRows ? [] : [...tooFew], adjust };
+  return { outOfFit: inRows ? new Set<number>() : tooFew, adjust };
 }

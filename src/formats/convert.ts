@@ -1,4 +1,5 @@
 // Any table as plain delimited text: for a conversion, and for stacked draws.
+import { InputError } from "../errors.ts";
 import { type Changes, outputRow, rowOrder, type Value } from "../table/changes.ts";
 import { parseNumber, spellsGap, type Table } from "../table/table.ts";
 import { encodeText } from "./text/fields.ts";
@@ -9,11 +10,20 @@ export interface Style {
   decimalComma?: boolean;
 }
 
+/** Stands for a level that is spelled NA, and must be written in quotes. */
+const LEVEL_NA = "\0NA";
+const GAP_LABEL = ["NA"];
+
+const notUnicode = (place: string) =>
+  new InputError(
+    `${place} is not UTF-8, and would be spoiled by a conversion or by stacked draws: save the file as UTF-8`,
+  );
+
 function* encodeRows(rows: Iterable<string[]>, { delimiter }: Style): Iterable<Uint8Array> {
   let text = "";
   for (const row of rows) {
     const spaced = delimiter === " " || row.length === 1;
-    text += `${row.map((field) => quoteField(field, delimiter, spaced && field === "")).join(delimiter)}\n`;
+    text += `${row.map((field) => (field === LEVEL_NA ? '"NA"' : quoteField(field, delimiter, spaced && field === ""))).join(delimiter)}\n`;
     if (text.length < 1 << 20) continue;
     yield encodeText(text);
     text = "";
@@ -26,11 +36,16 @@ function* rowsOf(table: Table, changes: Changes, { decimalComma }: Style): Itera
     typeof value === "number" && decimalComma ? String(value).replace(".", ",") : String(value);
   const original = (row: number, column: number) => {
     const text = row < 0 ? "" : table.text(row, column);
-    return table.decimalComma && !decimalComma && !Number.isNaN(parseNumber(text, true))
-      ? text.replace(/[^-+\d,eE\u2212]/g, "").replace(",", ".")
-      : text;
+    if (text.includes("\ufffd")) throw notUnicode(table.place(row, column));
+    if (text === "NA" && !changes.numeric.has(column) && table.isLiteral?.(row, column)) return LEVEL_NA;
+    const respelled =
+      table.decimalComma && !decimalComma && changes.numeric.has(column) && !Number.isNaN(parseNumber(text, true));
+    return respelled ? text.replace(/[^-+\d,eE\u2212]/g, "").replace(",", ".") : text;
   };
-  for (const row of rowOrder(table.rows, changes.added)) yield outputRow(table, changes, row, original, number);
+  if (table.names.some((name) => name.includes("\ufffd"))) throw notUnicode("the header");
+  const changed = (value: Value, column: number) =>
+    value === "NA" && changes.labels[column] !== GAP_LABEL ? LEVEL_NA : number(value);
+  for (const row of rowOrder(table.rows, changes.added)) yield outputRow(table, changes, row, original, changed);
 }
 
 export function* writeDelimited(table: Table, changes: Changes, style: Style, withHeader = true): Iterable<Uint8Array> {
@@ -41,7 +56,7 @@ export function* writeDelimited(table: Table, changes: Changes, style: Style, wi
 /** mice's long format: the data as they came are imputation 0, with NA in every gap, and the draws follow. */
 export function writeStacked(table: Table, draws: Changes[], style: Style): Iterable<Uint8Array> {
   const [first] = draws;
-  const gaps = { ...first, values: first.values.map(() => 0), labels: table.names.map(() => ["NA"]) };
+  const gaps = { ...first, values: first.values.map(() => 0), labels: table.names.map(() => GAP_LABEL) };
   const filledColumns = new Set(first.columns);
   function* rows() {
     yield [".imp", ".id", ...table.names.map((name, j) => name || (j === 0 ? "row.names" : `V${j + 1}`))];

@@ -4,7 +4,7 @@ import type { Chunks } from "../platform/types.ts";
 import type { Changes } from "../table/changes.ts";
 import type { Table } from "../table/table.ts";
 
-export type ReadOptions = Pick<Settings, "sheet" | "header" | "decimal">;
+export type ReadOptions = Pick<Settings, "sheet" | "header" | "decimal"> & { commaByDefault?: boolean };
 
 /** A file, or a run of its rows, that can be written again with some cells changed. */
 export interface Document {

@@ -4,7 +4,7 @@ import lzf from "../../node_modules/h5wasm-plugins/plugins/libH5Zlzf.so?base64";
 import h5wasm, { type Dataset, type File, type Group } from "h5wasm";
 import { InputError, messageOf } from "../errors.ts";
 import { range } from "../math/statistics.ts";
-import { type Changes, forEachChange } from "../table/changes.ts";
+import { type Changes, fitInteger, forEachChange } from "../table/changes.ts";
 import { limitSize, numberedNames, type Table, tableOfNumbers } from "../table/table.ts";
 import { type Document, reading } from "./document.ts";
 import { limitExpansion } from "./wrapping.ts";
@@ -112,6 +112,7 @@ function readX(file: File, fileSize: number) {
     values: values as Stored,
     path,
     placeOf,
+    type: (file.get(path) as Dataset).metadata,
     ids: indexOf(file, "obs", rows),
     names: indexOf(file, "var", columns),
     keys: file.keys(),
@@ -143,7 +144,8 @@ export async function readH5ad(bytes: Uint8Array): Promise<Document> {
           throw new InputError(
             "this X has no room for a fill in a cell that it does not store: make it dense, or write the output as .csv or .tsv",
           );
-        values[place] = typeof values[place] === "bigint" ? BigInt(value) : Number(value);
+        const held = floats ? Number(value) : fitInteger(Number(value), 8 * x.type.size, x.type.signed);
+        values[place] = typeof values[place] === "bigint" ? BigInt(held) : held;
       });
     }
     if (changes.values.length === 0) return yield bytes;

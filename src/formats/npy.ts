@@ -1,7 +1,7 @@
 // NumPy's .npy: a short text header, then the array's own bytes.
 import { InputError } from "../errors.ts";
 import { range } from "../math/statistics.ts";
-import { type Changes, forEachChange } from "../table/changes.ts";
+import { type Changes, fitInteger, forEachChange } from "../table/changes.ts";
 import { limitSize, numberedNames, tableOfNumbers } from "../table/table.ts";
 import type { Document, Source } from "./document.ts";
 import { decodeText, encodeText } from "./text/fields.ts";
@@ -88,7 +88,8 @@ export async function* readNpy(source: Source, cells: number): AsyncIterable<Doc
         throw new InputError("a .npy file cannot take new rows: write the output as .csv or .tsv");
       const copy = new DataView(new Uint8Array(bytes).buffer);
       const set = copy[`set${type}`].bind(copy) as (offset: number, value: number | bigint, little: boolean) => void;
-      const fit = (value: number) => (type.includes("Uint") ? Math.max(0, value) : value);
+      const fit = (value: number) =>
+        type.startsWith("Float") ? value : fitInteger(value, 8 * width, !type.includes("Uint"));
       for (let row = 0; row < count; row++) {
         forEachChange(changes, row, (column, value) =>
           set(offset(row, column), type.startsWith("Big") ? BigInt(fit(Number(value))) : fit(Number(value)), little),

@@ -11,7 +11,7 @@ import { compressors } from "hyparquet-compressors";
 import { ByteWriter, ParquetWriter } from "hyparquet-writer";
 import { InputError } from "../errors.ts";
 import { range, sum } from "../math/statistics.ts";
-import { type Changes, forEachChange, rowOrder, type Value } from "../table/changes.ts";
+import { type Changes, fitInteger, forEachChange, rowOrder, type Value } from "../table/changes.ts";
 import { limitSize, tableOfValues } from "../table/table.ts";
 import { type Document, MOST_BYTES, reading, type Source } from "./document.ts";
 import { recogniseColumns } from "./text/dialects.ts";
@@ -83,8 +83,9 @@ async function readColumns(
 function typed(value: Value, { type, converted_type: converted }: SchemaElement): unknown {
   if (type === "BYTE_ARRAY" && converted !== "DECIMAL") return String(value);
   if (type === "BOOLEAN") return value === "true" || value === 1;
-  const number = converted?.startsWith("UINT") ? Math.max(0, Number(value)) : Number(value);
-  return type === "INT64" && converted !== "DECIMAL" ? BigInt(number) : number;
+  if (!type?.startsWith("INT") || converted === "DECIMAL") return Number(value);
+  const whole = fitInteger(Number(value), Number(/\d+/.exec(converted ?? type)![0]), !converted?.startsWith("UINT"));
+  return type === "INT64" ? BigInt(whole) : whole;
 }
 
 function pandasIndex({ key_value_metadata: pairs }: FileMetaData): unknown[] {
@@ -174,7 +175,7 @@ export async function* readParquet(source: Source, cells: number): AsyncIterable
         ...changes.added.map(({ copies }) => stored.get(name)![copies[j]] ?? null),
       ]);
       for (let row = 0; row < data[0].length; row++)
-        forEachChange(changes, row, (column, value) => (data[column][row] = typed(value, elements[column])));
+        forEachChange(changes, row, (column, value) => (data[column][row] = typed(value, modern(elements[column]))));
       const order = changes.added.length > 0 ? rowOrder(count, changes.added) : undefined;
       const schema = metadata.schema.map(modern).map(physical) as ParquetWriter["schema"];
       // Statistics of physical values would be in the wrong order for some logical types.

@@ -111,9 +111,12 @@ export function carryForward(frame: Frame, scales: Scale[], filled: Filled, limi
       Math.max(Math.abs(a.centre - b.centre), a.spread, b.spread) < 100 * (Math.min(a.spread, b.spread) || b.spread);
     return (stems[before] === stems[j] && oneUnit) || (alike && frame.features.length > 6) ? before : -1;
   });
+  const sources = new Int32Array(previous.length);
   forEachFill(filled, (index, row, feature) => {
-    let source = previous[feature];
-    while (source >= 0 && Number.isNaN(valueAt(frame, row, source))) source = previous[source];
+    const before = previous[feature];
+    // Gaps come in column order, so an earlier one already knows its source.
+    const source = (sources[feature] =
+      before >= 0 && Number.isNaN(valueAt(frame, row, before)) ? sources[before] : before);
     if (source < 0 || scales[feature].kind === "empty") return;
     filled.values[index] = Math.min(limits[feature][1], Math.max(limits[feature][0], valueAt(frame, row, source)));
   });

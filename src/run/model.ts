@@ -12,6 +12,7 @@ import { looseName } from "../table/select.ts";
 import { hasKnown, summarise } from "../table/summary.ts";
 import { listSome, type Table } from "../table/table.ts";
 import { assemble } from "./assemble.ts";
+import { doubtsAbout } from "./doubts.ts";
 import { fitFrame } from "./frame.ts";
 import { contextFor } from "./prepare.ts";
 import { type Report, Tally } from "./report.ts";
@@ -23,6 +24,8 @@ export interface Model {
   method: MethodName;
   seed: number;
   missing: string[];
+  /** For a file, such as a shard, whose own numbers do not tell. */
+  decimalComma?: boolean;
   columns: Encoding[];
   scales: Scale[];
   fitted: Fitted;
@@ -48,7 +51,10 @@ export async function fitTable(
 ): Promise<{ model: Model; report: Report }> {
   const obstacle = modelObstacle(settings);
   if (obstacle) throw new InputError(`no model can be saved: ${obstacle}`);
-  const { frame, columns, roles } = understand(table, settings);
+  const reading = understand(table, settings);
+  const { frame, columns, roles } = reading;
+  if (table.rows < 3)
+    throw new InputError("no model can be saved from fewer than three rows: it would be a copy of them");
   return withSession(settings, estimateFlops(settings, frame.rows, frame.features.length), async (session) => {
     const fit = await fitFrame(frame, session, {
       names: table.names,
@@ -56,11 +62,13 @@ export async function fitTable(
       saving: true,
     });
     warnOfEmpty(frame, fit.scales, session);
+    doubtsAbout(reading, fit.raw, 1, settings).forEach(session.warn);
     const { iterations, converged, expectedError, expectedErrorNote, baseline, detectionLimit } = fit.findings;
     const model = {
       method: settings.method,
       seed: settings.seed,
       missing: settings.missing ?? [],
+      decimalComma: table.decimalComma,
       columns: columns.map(({ name, levels, binary }) => ({ name, levels, binary })),
       scales: fit.scales,
       fitted: fit.model,
@@ -104,6 +112,7 @@ const APPLY_OPTIONS = new Set(
 export class Applier {
   private readonly tally = new Tally();
   private readonly newLevels = new Set<string>();
+  private readonly gapsOutside = new Set<string>();
   private last: { table: Table; columns: DataColumn[] } | undefined;
   private readonly notes = new Set<string>();
 
@@ -158,6 +167,11 @@ export class Applier {
       filled,
       order.filter((row) => !hasKnown(frame, row)),
     );
+    const modelled = new Set(columns.map(({ column }) => column));
+    for (const column of table.hints.data ?? range(table.names.length)) {
+      if (modelled.has(column) || this.gapsOutside.has(table.names[column]) || table.names[column] === "") continue;
+      if (order.some((row) => cells.key(row, column) === undefined)) this.gapsOutside.add(table.names[column]);
+    }
     for (const note of table.notes) this.notes.add(note);
     this.last = { table, columns };
     return changesOf(filled, columns);
@@ -172,6 +186,8 @@ export class Applier {
       this.session.warn(
         `Levels that the model has not seen were kept, and count as unknown: ${listSome([...this.newLevels])}.`,
       );
+    if (this.gapsOutside.size > 0)
+      this.session.warn(`Gaps stay in columns that are not in the model: ${listSome([...this.gapsOutside])}.`);
     return this.tally.report(
       { ...table, notes: [...this.notes].slice(0, 5) },
       roles,

@@ -30,6 +30,7 @@ const outline = v.pipe(
     method: v.picklist(methodNames),
     seed: finite,
     missing: v.array(v.string()),
+    decimalComma: v.optional(v.boolean()),
     columns: v.array(
       v.object({ name: v.string(), levels: v.optional(v.array(v.string())), binary: v.optional(v.boolean()) }),
     ),

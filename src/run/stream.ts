@@ -1,11 +1,12 @@
 // Files that do not fit in memory: a model is fitted on a sample of the rows, and then all rows stream through it.
 import type { Document } from "../formats/document.ts";
 import { conversion, leftBehind, type OpenFile, wrap, writeDocument } from "../formats/index.ts";
-import { clamp } from "../math/statistics.ts";
+import { clamp, range, thin } from "../math/statistics.ts";
 import type { Settings } from "../options.ts";
 import type { Chunks } from "../platform/types.ts";
 import { Random } from "../random.ts";
 import { Cells } from "../table/cells.ts";
+import { selectColumns } from "../table/select.ts";
 import type { Table } from "../table/table.ts";
 import type { Names } from "./file.ts";
 import { Applier, type Model } from "./model.ts";
@@ -29,6 +30,7 @@ export async function sampleRows(
   const slots: { row: number; words: Map<number, string> | undefined; outOfFit: boolean }[] = [];
   let kept: (Pick<Table, "names" | "hints" | "decimalComma"> & { numbers: Float64Array }) | undefined;
   let seen = 0;
+  let coded: number[] | undefined;
   for await (const { table } of file.pieces(pieceSize(memory))) {
     const { names, hints, decimalComma } = table;
     const width = names.length;
@@ -42,6 +44,17 @@ export async function sampleRows(
       kept.numbers.set(table.numbers.subarray(row * width, (row + 1) * width), slot * width);
       slotOf.set(row, (slots[slot] = { row: seen, words: undefined, outOfFit: outOfFit.has(row) }));
     }
+    // A code such as 007 is more than its number.
+    const isCode = (row: number, column: number) =>
+      Number.isInteger(table.numbers[row * width + column]) && /^0\d/.test(table.text(row, column));
+    coded ??= [
+      ...range(width).filter((column) => thin(table.rows, 60).some((row) => isCode(row, column))),
+      ...selectColumns(names, settings.categorical ?? [], "--categorical"),
+    ];
+    for (const [row, slot] of slotOf)
+      for (const column of coded)
+        if (!Number.isNaN(table.numbers[row * width + column]))
+          (slot.words ??= new Map()).set(column, table.text(row, column));
     const cells = new Cells(table);
     table.wordRows.forEach((rows, column) => {
       for (const row of rows ?? []) {
@@ -62,7 +75,8 @@ export async function sampleRows(
   const wordRows: Table["wordRows"] = [];
   order.forEach((slot, row) => {
     numbers.set(unsorted.subarray(slot * width, (slot + 1) * width), row * width);
-    for (const column of slots[slot].words?.keys() ?? []) (wordRows[column] ??= []).push(row);
+    for (const column of slots[slot].words?.keys() ?? [])
+      if (Number.isNaN(numbers[row * width + column])) (wordRows[column] ??= []).push(row);
   });
   const table: Table = {
     rows: order.length,

@@ -63,7 +63,14 @@ export function changesOf(
 ) {
   const labels: Changes["labels"] = [];
   for (const { column, levels } of data) if (levels) labels[column] = levels;
-  const changes = { starts, columns, values, labels, added };
+  const changes = {
+    starts,
+    columns,
+    values,
+    labels,
+    added,
+    numeric: new Set(data.filter(({ levels }) => !levels).map(({ column }) => column)),
+  };
   return {
     changes,
     errors: errors && { ...changes, values: errors, labels: [] },
@@ -104,7 +111,7 @@ async function complete(
 
   const decoded = decode(cells, columns, long ? long.unpivot(filled) : filled);
   const emptyRows = fit.emptyRows
-    .filter((row) => !omics?.outOfFit.includes(row))
+    .filter((row) => !omics?.outOfFit.has(row))
     .map((row) => long?.grid[row].find((own) => own >= 0) ?? row);
   const report = new Tally().add(table.rows, decoded, emptyRows).report(table, roles, findings, session, started);
   if (long) Object.assign(report, { visits: long.times, addedRows: long.added.length });

@@ -18,6 +18,8 @@ export interface Changes {
   values: Float64Array;
   /** For a categorical column, whose values are places in this list. */
   labels: (string[] | undefined)[];
+  /** The numeric data columns. */
+  numeric: Set<number>;
   added: AddedRow[];
 }
 
@@ -56,4 +58,10 @@ export function outputRow<T>(
   const cells = table.names.map((_, column) => original(copies ? copies[column] : row, column));
   forEachChange(changes, row, (column, value) => (cells[column] = changed(value, column)));
   return cells;
+}
+
+/** The nearest value that an integer type can hold, so that a fill never wraps around. */
+export function fitInteger(value: number, bits: number, signed: boolean): number {
+  const most = Math.min(2 ** (bits - Number(signed)) - 1, Number.MAX_SAFE_INTEGER);
+  return Math.min(most, Math.max(signed ? -most - 1 : 0, value));
 }

@@ -45,7 +45,7 @@ function fromMatrix({ rows, columns, values, names = numberedNames(Math.min(colu
   }
   limitSize(rows, columns);
   if (names.length !== columns) throw new InputError(`there are ${names.length} names for ${columns} columns`);
-  const table = tableOfNumbers(rows, names, values);
+  const table = tableOfNumbers(rows, [...names], values);
   return {
     table,
     rebuild(changes) {

@@ -4,9 +4,19 @@ import { listSome } from "./table.ts";
 
 export const looseName = (name: string): string => name.trim().toLowerCase();
 
+const indexes = new WeakMap<string[], Map<string, number[]>>();
+
 function named(names: string[], wanted: string): number[] {
-  const exact = range(names.length).filter((j) => names[j] === wanted);
-  return exact.length > 0 ? exact : range(names.length).filter((j) => looseName(names[j]) === looseName(wanted));
+  if (!indexes.has(names)) {
+    const index = new Map<string, number[]>();
+    names.forEach((name, j) =>
+      (index.get(looseName(name)) ?? index.set(looseName(name), []).get(looseName(name))!).push(j),
+    );
+    indexes.set(names, index);
+  }
+  const loose = indexes.get(names)!.get(looseName(wanted)) ?? [];
+  const exact = loose.filter((j) => names[j] === wanted);
+  return exact.length > 0 ? exact : loose;
 }
 
 function matching(names: string[], item: string): number[] {

@@ -31,16 +31,21 @@ function byName(keys: string[]): string[] | undefined {
     const numbers = key.match(/^\d{4}-\d\d-\d\d/)
       ? key.match(/\d+/g)!
       : (key.match(/(?:(?<!\w)-)?\d+(?:\.\d+)?/g) ?? []);
-    const stage = STAGES.find(([pattern]) => pattern.test(key))?.[1];
-    if (stage) return [stage, ...numbers.map(Number)];
     const words = key.match(/[a-z]+/g) ?? [];
     const days = DAYS.find(([pattern]) => words.some((word) => pattern.test(word)))?.[1];
     const timed = days !== undefined && numbers.length === 1;
+    const amounts = numbers.map((number) => Number(number) * (timed ? days : 1));
+    const stage = STAGES.find(([pattern]) => pattern.test(key))?.[1];
+    if (stage) return [stage, ...amounts];
     // Dates other than ISO ones have their parts in any order.
     stems.add(
-      timed ? "time" : numbers.length === 0 || (numbers.length > 2 && !/^\d{4}-/.test(key)) ? key : words.join(),
+      timed
+        ? "time"
+        : numbers.length === 0 || ((numbers.length > 2 || /\d\D+\d{4}/.test(key)) && !/^\d{4}-/.test(key))
+          ? key
+          : words.join(),
     );
-    return [0, ...numbers.map((number) => Number(number) * (timed ? days : 1))];
+    return [0, ...amounts];
   });
   if (stems.size > 1 || new Set(ranks.map(String)).size < keys.length) return undefined;
   return keys

@@ -79,10 +79,15 @@ export function readText(bytes: Uint8Array, options: ReadOptions): TextPiece {
   return readPiece(bytes, layout.bodyStart, layout, true, 0, 0);
 }
 
-/** Where the last whole line ends. A CR at the very end may be half of a CRLF. */
+/** Enough lines for any footer, which only the last piece looks for. */
+const HELD_LINES = 16;
+
+/** Where a whole line near the end ends. A CR at the very end may be half of a CRLF. */
 function wholeLines(bytes: Uint8Array): number {
-  const last = bytes.lastIndexOf(LF);
-  return (last >= 0 ? last : bytes.lastIndexOf(CR, -2)) + 1;
+  const mark = bytes.includes(LF) ? LF : CR;
+  let last = bytes.lastIndexOf(mark, -2);
+  for (let held = 0; held < HELD_LINES && last > bytes.length / 2; held++) last = bytes.lastIndexOf(mark, last - 1);
+  return last + 1;
 }
 
 /** The file in pieces of about `size` bytes. */

@@ -13,6 +13,8 @@ export interface Layout extends Syntax {
   decimalComma: boolean;
   /** Lines that start with this are not rows. */
   comment?: number;
+  /** Rows' ids start with #, so such a line is no comment. */
+  hashIds?: boolean;
   /** Text is written in quotes, as the header is. */
   quotesText: boolean;
   hints: Hints;
@@ -82,7 +84,7 @@ function hasDecimalComma(
   records: TextRecord[],
   names: string[],
   delimiter: number,
-  { decimal = "auto" }: ReadOptions,
+  { decimal = "auto", commaByDefault = false }: ReadOptions,
 ): boolean {
   if (decimal !== "auto") return decimal === "comma";
   const fields = records.flatMap((record) => record.fields.map((field, column) => ({ text: field.trim(), column })));
@@ -93,6 +95,7 @@ function hasDecimalComma(
     (found) => found.filter((field) => !mayBeThousands(field)).length,
   );
   if (surelyCommas + surelyPoints > 0) return surelyCommas > surelyPoints;
+  if (commaByDefault && delimiter !== 44 && points.length === 0) return true;
   if (commas.length === 0 || fields.some(({ text }) => /^[-+]?\d{1,3}(,\d{3}){2,}$/.test(text))) return false;
   // Semicolons are what spreadsheets use where the comma is the decimal mark.
   if (delimiter === 59) return true;
@@ -126,6 +129,12 @@ export function plainLayout(
     hints: {},
     extras: titles > 0 ? ["the lines above the header"] : [],
     plain: true,
+    hashIds:
+      records
+        .slice(firstData)
+        .filter(
+          ({ fields }) => fields[0].startsWith("#") && !isBlank(fields.slice(1)) && fields.length === names.length,
+        ).length > 1,
     notes,
   };
 }

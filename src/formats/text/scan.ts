@@ -70,7 +70,7 @@ export class Scanner {
     const suspect = end < 0 || (end - start < 4 * width && width > 1) || bytes[first] === HASH;
     if (suspect && (end < 0 || this.numbers.subarray(this.rows * width, (this.rows + 1) * width).every(Number.isNaN))) {
       const { fields, next } = splitRecord(bytes, start, layout, 2 * width + 1e4);
-      const comment = bytes[first] === HASH && (end < 0 || isBlank(fields.slice(1)));
+      const comment = bytes[first] === HASH && !layout.hashIds && (end < 0 || isBlank(fields.slice(1)));
       if (end < 0 || comment || isBlank(fields))
         for (const rows of this.wordRows) if (rows?.at(-1) === this.rows) rows.pop();
       if (comment) return nextLine(bytes, lineEnd(bytes, first));

@@ -35,9 +35,9 @@ function patch(
     return `${start} t="inlineStr"><${x}is><${x}t xml:space="preserve">${escapeXml(value)}</${x}t></${x}is></${x}c>`;
   };
   const cellAt = (row: number, column: number) => rows[row]?.cells.find((cell) => cell.column === firstColumn + column);
-  const numeric = table.names.map((_, column) =>
-    rows.some((__, row) => changes.labels[column] && typeof cellAt(row, column)?.value === "number"),
-  );
+  const numeric: boolean[] = [];
+  for (const { cells } of rows)
+    for (const { column, value } of cells) numeric[column - firstColumn] ||= typeof value === "number";
   const typed = (value: Value, column: number) =>
     typeof value === "string" && numeric[column] && !Number.isNaN(parseNumber(value)) ? parseNumber(value) : value;
 
@@ -48,6 +48,11 @@ function patch(
     forEachChange(changes, row, (column, value) => {
       while (cells[next]?.column < firstColumn + column) next++;
       const old = cells[next]?.column === firstColumn + column ? cells[next] : undefined;
+      if (old?.formula && /<(\w+:)?f [^>]*ref="\w+:/.test(xml.slice(old.start, old.end))) {
+        throw new InputError(
+          `${table.place(row, column)} is a gap whose formula other cells share: paste the column as values, or write the output as .csv`,
+        );
+      }
       const at = cells[next]?.start ?? end;
       parts.push(xml.slice(done, at), cellXml(typed(value, column), referenceOf(column, number), old?.style));
       done = old?.end ?? at;
