@@ -40,6 +40,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
   scratchBase = groupOf(grid) * areaWords(sizes.mostGaps);
   for (var n = groupOf(grid); n < pairs[sizes.components]; n += grid.size.x * grid.size.y) {
     let pair = pairs[sizes.components + 1u + 2u * n];
+    if (isNarrow(pair)) { continue; }
     if (thread == 0u) { pairShare = states[4u * pair + 2u]; }
     let share = workgroupUniformLoad(&pairShare);
     if (share >= sizes.leastShare) {

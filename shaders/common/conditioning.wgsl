@@ -20,6 +20,15 @@ const SPREAD = 8u;
 const DRAW = 16u;
 const TEAM = SIDE * SIDE;
 
+const NARROW_STRIDE = 128u;
+const NARROW_GAPS = 32u;
+
+// Whether a pair is conditionNarrow's to do, and not condition's.
+fn isNarrow(pair: u32) -> bool {
+  let row = pair / sizes.slots;
+  return sizes.stride <= NARROW_STRIDE && gapStart(row + 1u) - gapStart(row) <= NARROW_GAPS;
+}
+
 fn areaWords(count: u32) -> u32 { return sizes.stride + count + 1u + triangle(count + 1u); }
 fn rowQuad(quad: u32) -> vec4f { return vec4f(peek(4u * quad), peek(4u * quad + 1u), peek(4u * quad + 2u), peek(4u * quad + 3u)); }
 fn entry(rowStart: u32, column: u32) -> f32 { return gaussians[rowStart + (column >> 2u)][column & 3u]; }

@@ -249,6 +249,7 @@ export const routineChecks = {
   "inverse of 101 variables": inverses(101),
   "conditioning, short rows": conditioning(37, 9, 0.3),
   "conditioning, long rows": conditioning(9, 133, 0.1),
+  "conditioning, few and many gaps in one block": conditioning(14, 64, 0.5),
   "conditioning, past workgroup memory": conditioning(5, 100, 0.75),
   "emma, sparse gaps": sweeps(300, 40, 0.1),
   "emma, more than eight gaps in a row": sweeps(200, 30, 0.45),

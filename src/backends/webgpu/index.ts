@@ -3,7 +3,7 @@ import { Backend, type Step, type Words } from "../backend.ts";
 import { type Arguments, type Buffer, type KernelName, ordered, type Sizes, Wanted } from "../kernels.ts";
 import { describeAdapter, type Lease } from "./device.ts";
 import {
-  conditionPlan,
+  conditionPlans,
   drainWorkgroups,
   longestLoops,
   slowness,
@@ -117,15 +117,18 @@ export class GpuBackend extends Backend<GpuStep> {
   /** WGSL has no float atomics, so the spread is summed in fixed point and then drained into `partials`. */
   private conditioning(dispatch: Dispatch, sizes: Sizes<"condition">): Dispatch[] {
     const partials = dispatch.buffers.pop();
-    const { shader, scratch } = conditionPlan(sizes);
-    dispatch.shader = shader;
     const spreads = sizes.wanted & Wanted.spread;
     const spread = this.keep("spread", spreads ? spreadWords(sizes) : 4);
-    dispatch.buffers.push(spread, this.keep("scratch", scratch));
-    if (!spreads) return [dispatch];
+    const dispatches = conditionPlans(sizes).map(({ shader, groups, scratch }) => ({
+      ...dispatch,
+      shader,
+      groups,
+      buffers: [...dispatch.buffers, spread, this.keep("scratch", scratch)],
+    }));
+    if (!spreads) return dispatches;
     const integers = [sizes.stride, sizes.variables, sizes.components];
     const groups = drainWorkgroups(sizes);
-    return [dispatch, { shader: "drainSpread", integers, reals: [], buffers: [spread, partials], groups }];
+    return [...dispatches, { shader: "drainSpread", integers, reals: [], buffers: [spread, partials], groups }];
   }
 
   protected async execute(steps: GpuStep[], settle: boolean): Promise<number> {

@@ -6,19 +6,26 @@ export type ShaderName = Exclude<KernelName, "gapGram">;
 const THREADS = 64;
 const TILE = 64;
 const WORKSPACE = 2048;
+const NARROW_STRIDE = 128;
+const NARROW_GAPS = 32;
 
 const each = (items: number) => Math.ceil(items / THREADS);
 const tiles = (length: number) => Math.ceil(length / TILE);
 const triangle = (side: number) => (side * (side + 1)) / 2;
 
-/** Workgroups loop over the pairs, so that their scratch space is bounded. Short rows take a thread each, not a workgroup. */
-export function conditionPlan({ rows, slots, stride, mostGaps }: Sizes<"condition">) {
-  const area = stride + mostGaps + 1 + triangle(mostGaps + 1);
-  const narrow = stride <= 128 && mostGaps <= 32;
-  const teams = narrow ? THREADS : 1;
-  const groups = Math.max(1, Math.min(Math.ceil((rows * slots) / teams), 8192, Math.floor(2 ** 25 / (teams * area))));
-  const scratch = narrow || area > WORKSPACE ? groups * teams * area : 4;
-  return { shader: narrow ? "conditionNarrow" : "condition", groups, scratch };
+/**
+ * Short rows with few gaps take a thread each, and the others a workgroup. Both kernels loop over the pairs,
+ * so that their scratch space is bounded.
+ */
+export function conditionPlans({ rows, slots, stride, mostGaps }: Sizes<"condition">) {
+  const plan = (shader: string, teams: number, gaps: number, most: number) => {
+    const area = stride + gaps + 1 + triangle(gaps + 1);
+    const groups = Math.max(1, Math.min(Math.ceil((rows * slots) / teams), most, Math.floor(2 ** 25 / (teams * area))));
+    return { shader, groups, scratch: teams > 1 || area > WORKSPACE ? groups * teams * area : 4 };
+  };
+  if (stride > NARROW_STRIDE) return [plan("condition", 1, mostGaps, 8192)];
+  const narrow = plan("conditionNarrow", THREADS, Math.min(mostGaps, NARROW_GAPS), 8192);
+  return mostGaps > NARROW_GAPS ? [narrow, plan("condition", 1, mostGaps, 1024)] : [narrow];
 }
 
 /** Each kernel's number of workgroups. */
@@ -32,7 +39,7 @@ export const workgroups: { [K in ShaderName]: (sizes: Sizes<K>) => number } = {
   invertUpdate: (a) => a.components * triangle(tiles(a.stride)),
   invertFinish: (a) => each(a.components * a.stride ** 2),
   sweep: (a) => a.rows,
-  condition: (a) => conditionPlan(a).groups,
+  condition: (a) => conditionPlans(a)[0].groups,
   weigh: (a) => each(a.rows),
   expand: (a) => each((a.rows * a.stride) / 4),
   pickGaps: (a) => each(a.rows * a.stride),
