@@ -1,13 +1,13 @@
-// A block of rows: its cells, then each row's first gap, then each gap's column.
+// A block of rows: the address of its cells, which stay in their matrix, then each row's first gap, then each gap's column.
 import { at, madd, real, setReal, setVector, vector, word } from "./memory";
 
-@inline export function gapStarts(block: usize, rows: i32, stride: i32): usize { return at(block, rows * stride); }
-@inline export function gapColumns(block: usize, rows: i32, stride: i32): usize { return at(block, rows * stride + rows + 1); }
+@inline export function gapStarts(block: usize): usize { return at(block, 1); }
+@inline export function gapColumns(block: usize, rows: i32): usize { return at(block, rows + 2); }
 
 /** A row with its fills (zeros if `fills` is 0) in place, less `centre` (unless that is 0). */
 @inline export function loadRow(block: usize, rows: i32, stride: i32, row: i32, fills: usize, centre: usize, out: usize): void {
-  const cells = at(block, row * stride);
-  const starts = gapStarts(block, rows, stride), columns = gapColumns(block, rows, stride);
+  const cells = at(load<usize>(block), row * stride);
+  const starts = gapStarts(block), columns = gapColumns(block, rows);
   if (centre) for (let j = 0; j < stride; j += 4) setVector(out, j, f32x4.sub(vector(cells, j), vector(centre, j)));
   else for (let j = 0; j < stride; j += 4) setVector(out, j, vector(cells, j));
   for (let gap = word(starts, row), end = word(starts, row + 1); gap < end; gap++) {
@@ -57,7 +57,7 @@ export function expand(from: i32, to: i32, _: usize, rows: i32, stride: i32, blo
 }
 
 export function pickGaps(from: i32, to: i32, _: usize, rows: i32, stride: i32, block: usize, dense: usize, fills: usize): void {
-  const starts = gapStarts(block, rows, stride), columns = gapColumns(block, rows, stride);
+  const starts = gapStarts(block), columns = gapColumns(block, rows);
   for (let row = from; row < to; row++) {
     for (let gap = word(starts, row); gap < word(starts, row + 1); gap++) {
       setReal(fills, gap, real(dense, row * stride + word(columns, gap)));

@@ -119,7 +119,7 @@ export function condition(
   leastShare: f32,
   block: usize, pairs: usize, gaussians: usize, fills: usize, extras: usize, states: usize, partials: usize,
 ): void {
-  const starts = gapStarts(block, rows, stride), columns = gapColumns(block, rows, stride);
+  const starts = gapStarts(block), columns = gapColumns(block, rows);
   // Per lane: its pair, its first gap, its number of gaps, and where its fills go.
   const lanePairs = scratch, firsts = at(scratch, 4), counts = at(scratch, 8), places = at(scratch, 12);
   const temporary = at(scratch, 16), xs = at(temporary, 32), interleaved = at(xs, 4 * stride), system = at(interleaved, 4 * stride);
@@ -191,39 +191,6 @@ export function condition(
         const share = real(states, 4 * word(lanePairs, lane) + 2);
         scatter(at(system, lane), pitch, share, at(partials, item * stride * stride), stride, at(columns, word(firsts, lane)), count);
       }
-    }
-  }
-}
-
-export function weigh(
-  from: i32, to: i32, _: usize, rows: i32, stride: i32, variables: i32, slots: i32, freedom: f32, sharpness: f32,
-  block: usize, choices: usize, gaussians: usize, logDeterminants: usize, states: usize,
-): void {
-  const starts = gapStarts(block, rows, stride);
-  for (let row = from; row < to; row++) {
-    const degrees = freedom + <f32>(variables - word(starts, row + 1) + word(starts, row));
-    const first = row * slots, end = first + slots;
-    let best = -FAR, total: f32 = 0;
-    for (let pair = first; pair < end; pair++) {
-      const component = word(choices, pair), distance = real(states, 4 * pair);
-      let likelihood = -FAR;
-      if (distance < FAR) {
-        const size = real(gaussians, (component + 1) * stride * stride - 1);
-        const logDeterminant = real(logDeterminants, component) + real(states, 4 * pair + 1);
-        likelihood = sharpness * (Mathf.log(size + <f32>1e-3) - 0.5 * (logDeterminant + degrees * Mathf.log(1 + distance / freedom)));
-      }
-      setReal(states, 4 * pair + 2, likelihood);
-      best = max(best, likelihood);
-    }
-    for (let pair = first; pair < end; pair++) {
-      const share = Mathf.exp(max(real(states, 4 * pair + 2) - best, -60));
-      setReal(states, 4 * pair + 2, share);
-      total += share;
-    }
-    for (let pair = first; pair < end; pair++) {
-      const share = real(states, 4 * pair + 2) / total;
-      setReal(states, 4 * pair + 2, share);
-      setReal(states, 4 * pair + 3, share < <f32>0.01 ? 0 : share * degrees / (freedom + real(states, 4 * pair)));
     }
   }
 }

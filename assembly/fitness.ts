@@ -8,7 +8,7 @@ export function rowCosts(
   from: i32, to: i32, _: usize, cuckoos: i32, skip: i32, nestStride: i32, rows: i32, stride: i32, references: i32, pitch: i32,
   block: usize, nests: usize, reference: usize, costs: usize,
 ): void {
-  const starts = gapStarts(block, rows, stride), columns = gapColumns(block, rows, stride);
+  const starts = gapStarts(block), columns = gapColumns(block, rows);
   const known = at(reference, stride * pitch), similarities = at(known, rows * pitch), one = f32x4.splat(1);
   for (let row = 0; row < rows; row++) {
     const first = word(starts, row), end = word(starts, row + 1), base = at(known, row * pitch);

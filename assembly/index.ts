@@ -1,11 +1,13 @@
 // Every kernel takes a range of items, a thread's scratch space, then its arguments from src/backends/kernels.ts.
 export { expand, pickGaps } from "./block";
-export { condition, weigh } from "./condition";
+export { condition } from "./condition";
 export { fitness, gapMoments, rowCosts } from "./fitness";
 export { invertFinish, invertPanel, invertUpdate } from "./invert";
-export { wipe } from "./memory";
+export { clear } from "./memory";
+export { mix, weigh } from "./mixture";
 export { change, covariance, gapGram, gram, shrink, sum } from "./moments";
 export { centroids, indicator, maskedMean, smallest } from "./neighbours";
-export { chooseGoal, fly, lay, sortStep, trade } from "./population";
+export { fly, lay, sortStep, trade } from "./population";
+export { countGaps, listGaps, standardise, summarise } from "./scale";
 export { sweep } from "./sweep";
 export { multiply } from "./tile";

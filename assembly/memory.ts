@@ -21,6 +21,6 @@ export const FAR: f32 = 1e30;
 /** Where part `part` of `parts` begins. */
 @inline export function cut(length: i32, parts: i32, part: i32): i32 { return min(length, pieces(length, parts) * part); }
 
-export function wipe(address: usize, bytes: usize): void {
-  memory.fill(address, 0, bytes);
+export function clear(from: i32, to: i32, _: usize, length: i32, words: usize): void {
+  memory.fill(at(words, from), 0, <usize>(to - from) << 2);
 }

@@ -10,7 +10,7 @@ export function sum(from: i32, to: i32, _: usize, length: i32, count: i32, slice
   }
 }
 
-export function change(from: i32, to: i32, _: usize, length: i32, parts: i32, current: usize, previous: usize, squares: usize): void {
+export function change(from: i32, to: i32, _: usize, length: i32, parts: i32, offset: i32, current: usize, previous: usize, squares: usize): void {
   for (let part = from; part < to; part++) {
     let total: f32 = 0;
     for (let i = cut(length, parts, part), end = cut(length, parts, part + 1); i < end; i++) {
@@ -18,7 +18,7 @@ export function change(from: i32, to: i32, _: usize, length: i32, parts: i32, cu
       total += step * step;
       setReal(previous, i, real(current, i));
     }
-    setReal(squares, part, total);
+    setReal(squares, offset + part, total);
   }
 }
 
@@ -59,7 +59,7 @@ export function gram(
 
 /** Adds to row j of `out`, for each gap in column j, its fill times its row; fill x fill counts half, as it comes twice. */
 @inline export function addGapProducts(block: usize, rows: i32, stride: i32, first: i32, last: i32, fills: usize, x: usize, out: usize): void {
-  const starts = gapStarts(block, rows, stride), columns = gapColumns(block, rows, stride);
+  const starts = gapStarts(block), columns = gapColumns(block, rows);
   for (let row = first; row < last; row++) {
     const begin = word(starts, row), end = word(starts, row + 1);
     if (begin == end) continue;

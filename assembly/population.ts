@@ -58,7 +58,7 @@ export function trade(
   from: i32, to: i32, _: usize, cuckoos: i32, skip: i32, nestStride: i32, rows: i32, stride: i32,
   block: usize, nests: usize, costs: usize, slopes: usize, record: usize, goal: usize,
 ): void {
-  const starts = gapStarts(block, rows, stride);
+  const starts = gapStarts(block);
   for (let row = from; row < to; row++) {
     const first = word(starts, row), end = word(starts, row + 1);
     for (let cuckoo = 0; cuckoo < cuckoos; cuckoo++) {
@@ -83,21 +83,5 @@ export function sortStep(from: i32, to: i32, _: usize, length: i32, size: i32, s
       setWord(order, i, b);
       setWord(order, i + step, a);
     }
-  }
-}
-
-export function chooseGoal(from: i32, to: i32, _: usize, length: i32, clusters: i32, scores: usize, order: usize, labels: usize, goal: usize): void {
-  let best = FAR;
-  for (let cluster = 0; cluster < clusters; cluster++) {
-    let total: f32 = 0, size = 0, leader = 0;
-    for (let rank = length - 1; rank >= 0; rank--) {
-      if (word(labels, rank) != cluster) continue;
-      total += real(scores, word(order, rank));
-      size++;
-      leader = rank;
-    }
-    if (!size || total / <f32>size >= best) continue;
-    best = total / <f32>size;
-    setWord(goal, 0, leader);
   }
 }

@@ -5,7 +5,7 @@ export function sweep(
   from: i32, to: i32, x: usize, rows: i32, stride: i32, variables: i32, gaps: i32, perGap: i32, eta: f32,
   block: usize, precision: usize, etas: usize, fills: usize,
 ): void {
-  const starts = gapStarts(block, rows, stride), columns = gapColumns(block, rows, stride);
+  const starts = gapStarts(block), columns = gapColumns(block, rows);
   const centre = at(precision, (stride - 1) * stride);
   for (let row = from; row < to; row++) {
     const begin = word(starts, row), end = word(starts, row + 1);

@@ -25,11 +25,13 @@ const errorOf = async (table, options) =>
 
 test.each(["cpu", "gpu"])("the fitness on the %s has the reference values to four digits", async (kind) => {
   const backend =
-    kind === "gpu" ? new GpuBackend({ device: await defaultDevice(), giveBack() {} }) : await WasmBackend.open();
+    kind === "gpu"
+      ? new GpuBackend({ device: await defaultDevice(), giveBack() {} }, await WasmBackend.open())
+      : await WasmBackend.open();
   const means = dropout[0].map((_, j) => mean(oracle.known(oracle.column(dropout, j))));
   const centred = (table) => table.map((row) => row.map((value, j) => value - means[j]));
   const problem = await poseProblem(
-    buildMatrix(94, 9, (row, values, start) => values.set(centred(dropout)[row], start)),
+    await buildMatrix(backend.host, 94, 9, (row, values, start) => values.set(centred(dropout)[row], start)),
     { backend, settings: {} },
     [],
   );

@@ -1,6 +1,6 @@
 // How far the fills have moved, in parts for the host to add.
 // uses: reduce
-struct Sizes { length: u32, parts: u32 }
+struct Sizes { length: u32, parts: u32, offset: u32 }
 
 @group(0) @binding(0) var<uniform> sizes: Sizes;
 @group(0) @binding(1) var<storage, read> current: array<f32>;
@@ -18,5 +18,5 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     previous[i] = current[i];
   }
   total = groupSum(thread, total);
-  if (thread == 0u) { squares[part] = total; }
+  if (thread == 0u) { squares[sizes.offset + part] = total; }
 }

@@ -1,9 +1,10 @@
 // Conditioning with a workgroup to each pair. A work area too large for workgroup memory lies in `scratch`.
-// uses: block reduce conditioning
-const SIDE = 8u;
+// uses: block conditioning
+override SIDE: u32;
 const WORKSPACE = 2048u;
 
 var<workgroup> workspace: array<f32, WORKSPACE>;
+var<workgroup> terms: array<f32, TEAM>;
 var<workgroup> pairShare: f32;
 var<private> spilled: bool;
 var<private> scratchBase: u32;
@@ -24,8 +25,6 @@ fn meet(count: u32) {
   workgroupBarrier();
 }
 
-fn teamSum(member: u32, term: f32) -> f32 { return groupSum(member, term); }
-
 // The sum over the member's line of the team.
 fn lineSum(member: u32, term: f32) -> f32 {
   terms[member] = term;
@@ -35,12 +34,19 @@ fn lineSum(member: u32, term: f32) -> f32 {
   return total;
 }
 
-@compute @workgroup_size(THREADS)
+fn teamSum(member: u32, term: f32) -> f32 {
+  let line = lineSum(member, term);
+  workgroupBarrier();
+  // Turned, each line holds one sum from every line.
+  return lineSum((member % SIDE) * SIDE + member / SIDE, line);
+}
+
+@compute @workgroup_size(TEAM)
 fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
   scratchBase = groupOf(grid) * areaWords(sizes.mostGaps);
   for (var n = groupOf(grid); n < pairs[sizes.components]; n += grid.size.x * grid.size.y) {
     let pair = pairs[sizes.components + 1u + 2u * n];
-    if (isNarrow(pair)) { continue; }
+    if (!isOwn(pair)) { continue; }
     if (thread == 0u) { pairShare = states[4u * pair + 2u]; }
     let share = workgroupUniformLoad(&pairShare);
     if (share >= sizes.leastShare) {

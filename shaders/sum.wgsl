@@ -1,5 +1,6 @@
 // The sum of consecutive slices.
-struct Sizes { length: u32, count: u32 }
+// uses: team
+struct Sizes { length: u32, count: u32, team: u32 }
 
 @group(0) @binding(0) var<uniform> sizes: Sizes;
 @group(0) @binding(1) var<storage, read> slices: array<vec4f>;
@@ -7,10 +8,10 @@ struct Sizes { length: u32, count: u32 }
 
 @compute @workgroup_size(THREADS)
 fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
-  let item = groupOf(grid) * THREADS + thread;
+  let item = itemOf(grid, thread);
   let quads = sizes.length >> 2u;
-  if (item >= quads) { return; }
-  var value = slices[item];
-  for (var slice = 1u; slice < sizes.count; slice++) { value += slices[slice * quads + item]; }
-  total[item] = value;
+  var value = vec4f();
+  for (var slice = thread % sizes.team; item < quads && slice < sizes.count; slice += sizes.team) { value += slices[slice * quads + item]; }
+  value = teamSum(thread, value);
+  if (item < quads && thread % sizes.team == 0u) { total[item] = value; }
 }

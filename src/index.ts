@@ -8,7 +8,7 @@ import { planOutputs, stacks } from "./run/file.ts";
 import { applyToTable, fitTable, type Model } from "./run/model.ts";
 import type { Report } from "./run/report.ts";
 import { completeTable, type Outcome, understand } from "./run/table.ts";
-import { finalUpdaters, type Updater } from "./run/updaters.ts";
+import type { Updater } from "./run/updaters.ts";
 import { type Completed, type Data, fromData, type Input } from "./table/inputs.ts";
 
 export { type Analyses, pool, type Pooled } from "./design/pool.ts";
@@ -78,11 +78,11 @@ export async function impute<D extends Data>(data: D, options: Options = {}): Pr
   const started = performance.now();
   const settings = settle(options);
   const input = fromData(data);
+  input.getReady?.();
   const outcome = await completeTable(input.table, settings, false, started);
   const result = resultOf<Completed<D>>(input, outcome);
   result.report.seconds = (performance.now() - started) / 1000;
-  if (settings.method !== "emma") return result;
-  return Object.defineProperty(result, "updaters", { get: finalUpdaters(outcome.reading.frame, outcome.fit) });
+  return outcome.updaters ? Object.defineProperty(result, "updaters", { get: outcome.updaters }) : result;
 }
 
 /** Fills a file of any supported format. `output` names the result, whose extension may convert it; `model` applies one. */
@@ -100,7 +100,7 @@ export async function imputeFile(
   const chunks = write(outcome);
   const { reading, filled } = own ?? {};
   const view = async () =>
-    new (await import("./report/view.ts")).View(
+    (await import("./report/view.ts")).View.of(
       reading ?? understand(document.table, settings),
       document.format,
       filled,
@@ -117,7 +117,7 @@ export async function imputeFile(
 /** How a file is read, without filling it. */
 export async function inspect(data: Data | FileData, options: Options = {}): Promise<View> {
   const document = isFile(data) ? (await open(data, options))[1] : { table: fromData(data).table, format: "table" };
-  return new (await import("./report/view.ts")).View(understand(document.table, settle(options)), document.format);
+  return (await import("./report/view.ts")).View.of(understand(document.table, settle(options)), document.format);
 }
 
 /** Learns a model that `apply` can fill other rows from. */
@@ -131,6 +131,7 @@ export async function apply<D extends Data>(
   options: Options = {},
 ): Promise<Result<Completed<D>>> {
   const input = fromData(data);
+  input.getReady?.();
   return resultOf(input, await applyToTable(model, input.table, settle(options), false));
 }
 

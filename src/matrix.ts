@@ -1,9 +1,11 @@
+import type { Host } from "./backends/backend.ts";
 import { roundUp } from "./math/statistics.ts";
 
 /**
  * What methods work on: standardised f32 rows, laid out as the kernels read them.
  * A row is its variables, zeros up to `stride`, and a last cell of 1, through which a Gram matrix also holds sums and counts.
  * A gap is a NaN whose low bits number it within its row. Gaps are listed row by row, in column order.
+ * `values` lies in the host's memory, so it must not be used past the scope that it was made in.
  */
 export interface Matrix {
   rows: number;
@@ -14,49 +16,34 @@ export interface Matrix {
   gapColumns: Uint32Array;
 }
 
-const GAP = 0x7fc00000;
-
 export const strideFor = (variables: number): number => roundUp(variables + 1, 8);
 
-/** `writeRow` puts a row's values, NaN for a gap, at `values[start]` onward. */
-export function buildMatrix(
+/** Pads the rows of `values`, which the host has placed and which has NaN in the gaps, and lists those. */
+export function sealMatrix(host: Host, rows: number, variables: number, values: Float32Array): Promise<Matrix> {
+  const stride = strideFor(variables);
+  return host.scope(async () => {
+    const [cells, starts] = [host.lend(values), host.allocate(rows + 1)];
+    host.run("countGaps", { rows, stride, variables, cells, starts });
+    const gapStarts = await host.readIndices(starts);
+    for (let row = 0; row < rows; row++) gapStarts[row + 1] += gapStarts[row];
+    const columns = host.allocate(gapStarts[rows]);
+    host.write(starts, gapStarts);
+    host.run("listGaps", { rows, stride, cells, starts, columns });
+    return { rows, variables, stride, values, gapStarts, gapColumns: await host.readIndices(columns) };
+  });
+}
+
+/** `writeRow` puts all of a row's values, NaN for a gap, at `values[start]` onward. */
+export async function buildMatrix(
+  host: Host,
   rows: number,
   variables: number,
   writeRow: (row: number, values: Float32Array, start: number) => void,
-): Matrix {
+): Promise<Matrix> {
   const stride = strideFor(variables);
-  const values = new Float32Array(rows * stride);
-  const bits = new Int32Array(values.buffer);
-  const gapStarts = new Uint32Array(rows + 1);
-  let gapColumns = new Uint32Array(Math.ceil(values.length / 8) + stride);
-  for (let row = 0; row < rows; row++) {
-    if (gapStarts[row] + stride > gapColumns.length) {
-      const grown = new Uint32Array(2 * gapColumns.length);
-      grown.set(gapColumns);
-      gapColumns = grown;
-    }
-    writeRow(row, values, row * stride);
-    values[(row + 1) * stride - 1] = 1;
-    gapStarts[row + 1] = numberGaps(bits, row * stride, variables, gapColumns, gapStarts[row]);
-  }
-  return { rows, variables, stride, values, gapStarts, gapColumns: gapColumns.subarray(0, gapStarts[rows]) };
-}
-
-function numberGaps(
-  bits: Int32Array,
-  start: number,
-  variables: number,
-  gapColumns: Uint32Array,
-  first: number,
-): number {
-  let end = first;
-  // Without a branch: gaps fall at random, and would be mispredicted.
-  for (let j = 0; j < variables; j++) {
-    gapColumns[end] = j;
-    end += (0x7f800000 - (bits[start + j] & 0x7fffffff)) >>> 31;
-  }
-  for (let gap = first; gap < end; gap++) bits[start + gapColumns[gap]] = GAP | (gap - first);
-  return end;
+  const values = await host.place(rows * stride);
+  for (let row = 0; row < rows; row++) writeRow(row, values, row * stride);
+  return sealMatrix(host, rows, variables, values);
 }
 
 export const rowOf = ({ values, stride, variables }: Matrix, row: number): Float32Array =>
@@ -76,8 +63,10 @@ export function gapAt({ gapStarts, gapColumns }: Matrix, row: number, column: nu
   return gapColumns.indexOf(column, gapStarts[row]);
 }
 
-export function selectRows(matrix: Matrix, rows: ArrayLike<number>): Matrix {
-  return buildMatrix(rows.length, matrix.variables, (i, values, start) => values.set(rowOf(matrix, rows[i]), start));
+export function selectRows(host: Host, matrix: Matrix, rows: ArrayLike<number>): Promise<Matrix> {
+  return buildMatrix(host, rows.length, matrix.variables, (i, values, start) =>
+    values.set(rowOf(matrix, rows[i]), start),
+  );
 }
 
 /** Rows `from` to `to`, sharing the matrix's memory. */
@@ -90,12 +79,6 @@ export function sliceRows(matrix: Matrix, from: number, to: number): Matrix {
     gapStarts: gapStarts.subarray(from, to + 1).map((start) => start - gapStarts[from]),
     gapColumns: gapColumns.subarray(gapStarts[from], gapStarts[to]),
   };
-}
-
-export function transpose({ rows, variables, stride, values: source }: Matrix): Matrix {
-  return buildMatrix(variables, rows, (j, values, start) => {
-    for (let i = 0; i < rows; i++) values[start + i] = source[i * stride + j];
-  });
 }
 
 /** A copy of the row with `fills`, or zeros, in its gaps. */

@@ -1,7 +1,7 @@
 // Conditions one (row, component) pair. It sweeps the precision among the row's gaps, with the right side as a last
 // row, which gives the fills, their covariance and the determinant together. The kernel supplies a team of
 // SIDE x SIDE threads, and a work area for the centred row, the pivot column and the packed system.
-struct Sizes { rows: u32, stride: u32, variables: u32, gaps: u32, slots: u32, components: u32, splits: u32, mostGaps: u32, wanted: u32, leastShare: f32 }
+struct Sizes { rows: u32, stride: u32, variables: u32, gaps: u32, slots: u32, components: u32, leastGaps: u32, mostGaps: u32, wanted: u32, leastShare: f32 }
 
 @group(0) @binding(0) var<uniform> sizes: Sizes;
 @group(0) @binding(1) var<storage, read> block: array<vec4u>;
@@ -18,15 +18,13 @@ const SCORES = 2u;
 const VARIANCES = 4u;
 const SPREAD = 8u;
 const DRAW = 16u;
-const TEAM = SIDE * SIDE;
+override TEAM = SIDE * SIDE;
 
-const NARROW_STRIDE = 128u;
-const NARROW_GAPS = 32u;
-
-// Whether a pair is conditionNarrow's to do, and not condition's.
-fn isNarrow(pair: u32) -> bool {
+// Whether a pair is this dispatch's to do.
+fn isOwn(pair: u32) -> bool {
   let row = pair / sizes.slots;
-  return sizes.stride <= NARROW_STRIDE && gapStart(row + 1u) - gapStart(row) <= NARROW_GAPS;
+  let count = gapStart(row + 1u) - gapStart(row);
+  return count >= sizes.leastGaps && count <= sizes.mostGaps;
 }
 
 fn areaWords(count: u32) -> u32 { return sizes.stride + count + 1u + triangle(count + 1u); }

@@ -34,6 +34,8 @@ export class Usage {
 export abstract class Backend<S extends Step = Step> {
   abstract readonly kind: "gpu" | "cpu";
   abstract readonly adapter: string;
+  /** The CPU beside this backend, which may be the backend itself. Its scopes end with this one's. */
+  abstract readonly host: Host;
   /** The longest buffer, in words. */
   abstract readonly maxLength: number;
   usage = new Usage();
@@ -45,9 +47,8 @@ export abstract class Backend<S extends Step = Step> {
   /** `data` must stay unchanged until the next flush. */
   abstract write(buffer: Buffer, data: Words, offset?: number): void;
   abstract clear(buffer: Buffer): void;
-  /** A hint that a job of about this size is coming. */
-  expect(_flops: number): void {}
-  abstract has(name: KernelName): boolean;
+  /** A block of rows, from its cells, each row's first gap and each gap's column. */
+  abstract block(cells: Float32Array, starts: Uint32Array, columns: Uint32Array): Buffer;
   /** Into how many independent slices a sum over rows should be cut, given the `tiles` of its result. */
   abstract splits(rows: number, tiles: number): number;
   abstract release(): void;
@@ -114,4 +115,15 @@ export abstract class Backend<S extends Step = Step> {
     free();
     return result;
   }
+}
+
+/** The backend whose memory JavaScript can reach. */
+export interface Host extends Backend {
+  /** A hint that a job of about this size is coming. */
+  expect(flops: number): void;
+  /** Words in that memory, not cleared. Once their scope has ended they are someone else's. */
+  place(length: number): Promise<Float32Array>;
+  holds(data: ArrayBufferView): boolean;
+  /** `data` as a buffer: the very words if the host holds them, else a copy. */
+  lend(data: ArrayBufferView): Buffer;
 }

@@ -2,6 +2,11 @@ import { type KernelName, PANEL, type Sizes, Wanted } from "./kernels.ts";
 
 /** Rough arithmetic per launch. It sizes CPU tasks and GPU submissions, and gives the benchmark its rates. */
 const flops: { [K in KernelName]: (sizes: Sizes<K>) => number } = {
+  clear: (a) => 4 * a.length,
+  summarise: (a) => 20 * a.rows * a.width,
+  standardise: (a) => 20 * a.rows * a.stride,
+  countGaps: (a) => 6 * a.rows * a.stride,
+  listGaps: (a) => 10 * a.rows * a.stride,
   sum: (a) => 2 * a.length * a.count,
   change: (a) => 8 * a.length,
   gram: (a) => a.rows * a.slots * a.stride ** 2,
@@ -20,6 +25,7 @@ const flops: { [K in KernelName]: (sizes: Sizes<K>) => number } = {
     );
   },
   weigh: (a) => 400 * a.rows * a.slots,
+  mix: (a) => 16 * a.slots * (a.gaps + a.rows),
   expand: (a) => 4 * a.rows * a.stride,
   pickGaps: (a) => a.rows * a.stride,
   multiply: (a) => 2 * a.rows * a.columns * a.depth,
@@ -34,7 +40,6 @@ const flops: { [K in KernelName]: (sizes: Sizes<K>) => number } = {
   fitness: (a) => a.cuckoos * (40 * a.stride ** 2 + 4 * a.rows),
   trade: (a) => 16 * a.cuckoos * a.nestStride,
   sortStep: (a) => 40 * a.size,
-  chooseGoal: (a) => 4 * a.length * a.clusters,
 };
 
 export const flopsOf = <K extends KernelName>(name: K, sizes: Sizes<K>): number => flops[name](sizes);

@@ -1,6 +1,6 @@
 /**
- * The closed list of kernels. Each exists as shaders/NAME.wgsl and as an export of assembly/index.ts,
- * and both take their arguments in the order given here: integers, reals, buffers.
+ * The closed list of kernels. Each is an export of assembly/index.ts, and a shared one also exists as shaders/NAME.wgsl.
+ * The export takes its arguments in the order given here: integers, reals, buffers. A shader names those that it takes.
  * docs/architecture.md describes the buffers' layouts.
  */
 
@@ -16,15 +16,13 @@ function kernel<I extends string, R extends string, B extends string>(integers: 
   return { integers: split(integers), reals: split(reals), buffers: split(buffers) };
 }
 
-export const kernels = {
+export const sharedKernels = {
   /** total = the sum of `count` consecutive slices. */
   sum: kernel("length count", "", "slices total"),
   /** Partial sums of (current - previous)^2; then previous = current. */
-  change: kernel("length parts", "", "current previous squares"),
+  change: kernel("length parts offset", "", "current previous squares"),
   /** Adds the lower triangle of each component's Gram matrix to `partials`. */
   gram: kernel("rows stride gaps slots components splits weighted", "", "block pairs fills states gaussians partials"),
-  /** The part of the Gram matrix that involves a fill, at gaps x variables cost. Only the CPU gains from it. */
-  gapGram: kernel("rows stride gaps splits", "", "block fills partials"),
   /** Gram matrices to centres and ridged covariances. */
   covariance: kernel("stride variables components weighted", "ridge", "totals gaussians"),
   /** Pulls each covariance toward a scaled prior that weighs `weight` rows. */
@@ -42,6 +40,8 @@ export const kernels = {
   ),
   /** A row's shares among its Student-t components, and its weight in each. */
   weigh: kernel("rows stride variables slots", "freedom sharpness", "block choices gaussians logDeterminants states"),
+  /** Each gap's mean over its row's components, and perhaps its variance, in the place of the first slot's. */
+  mix: kernel("rows stride variables gaps slots withVariances", "freedom", "block states fills variances"),
   expand: kernel("rows stride", "", "block fills dense"),
   pickGaps: kernel("rows stride", "", "block dense fills"),
   /** product (+)= left * right, in `splits` slices of the depth. */
@@ -72,10 +72,25 @@ export const kernels = {
   trade: kernel("cuckoos skip nestStride rows stride", "", "block nests costs slopes record goal"),
   /** One pass of a bitonic sort of `order` by `scores`; `span` 0 sets up the identity. */
   sortStep: kernel("length size span step", "", "scores order"),
-  /** The best member of the cluster with the best mean score. */
-  chooseGoal: kernel("length clusters", "", "scores order labels goal"),
 };
 
+/** The host's own: what needs f64, and what only a CPU gains from. */
+const hostKernels = {
+  clear: kernel("length", "", "words"),
+  /** Adds a window of a table to `parts` running summaries of each column. */
+  summarise: kernel("rows firstRow pitch isDouble width parts", "", "source offsets shifts totals"),
+  standardise: kernel("rows firstRow pitch isDouble width stride", "", "source offsets shifts centres inverses cells"),
+  /** Pads each row, and puts its number of gaps into the next row's start. */
+  countGaps: kernel("rows stride variables", "", "cells starts"),
+  /** Lists each row's gaps, and numbers them in their cells. */
+  listGaps: kernel("rows stride", "", "cells starts columns"),
+  /** The part of the Gram matrix that involves a fill, at gaps x variables cost. */
+  gapGram: kernel("rows stride gaps splits", "", "block fills partials"),
+};
+
+export const kernels = { ...sharedKernels, ...hostKernels };
+
+export type SharedName = keyof typeof sharedKernels;
 export type KernelName = keyof typeof kernels;
 type Of<K extends KernelName, Part extends "integers" | "reals" | "buffers"> = (typeof kernels)[K][Part][number];
 export type Sizes<K extends KernelName> = Record<Of<K, "integers"> | Of<K, "reals">, number>;

@@ -49,6 +49,7 @@ const LARGE: Job[] = [["emma", 100_000, 1000]];
 async function run(data: NumericMatrix, options: Options) {
   const input = fromData(data);
   const start = performance.now();
+  input.getReady?.();
   const { changes, report } = await completeTable(input.table, settle(options), false);
   input.rebuild(changes);
   return { seconds: (performance.now() - start) / 1000, fills: changes.values, report };

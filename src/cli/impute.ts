@@ -161,7 +161,7 @@ export function imputeCommand(path: string, flags: Flags): Promise<void> {
     await outputs.write(output, chunks.output);
     if (chunks.errors) await outputs.write(flags.errors!, chunks.errors);
     const overview = async () =>
-      new (await import("../report/view.ts")).View(outcome.reading, document.format, outcome.filled).overview();
+      (await (await import("../report/view.ts")).View.of(outcome.reading, document.format, outcome.filled)).overview();
     return job.finish(outcome.report, undefined, overview);
   });
 }

@@ -4,11 +4,11 @@ import { mean, range, skewness, thin } from "../math/statistics.ts";
 import { type MethodName, type Options, settle, settleOne, type Spec } from "../options.ts";
 import { Random } from "../random.ts";
 import { completeFrame } from "../run/frame.ts";
-import { estimateFlops, withSession } from "../run/session.ts";
+import { estimateFlops, withHost, withSession } from "../run/session.ts";
 import { understand } from "../run/table.ts";
 import { forEachFill, type Frame } from "../table/frame.ts";
 import { inOneUnit } from "../table/scaling.ts";
-import { summarise } from "../table/summary.ts";
+import { summarise, type Summary } from "../table/summary.ts";
 import type { Table } from "../table/table.ts";
 import { type Candidates, type MaskName, maskNames, masks } from "./masks.ts";
 import { measure, type Measures } from "./measures.ts";
@@ -41,9 +41,8 @@ export interface Evaluation {
 const settleList = (name: string, spec: Spec, value: unknown) =>
   (settleOne(name, { kind: "list", help: "" }, value) as string[]).map((item) => settleOne(name, spec, item));
 
-function candidatesIn(frame: Frame, isLong: boolean) {
+function candidatesIn(frame: Frame, summaries: Summary[], isLong: boolean) {
   const { values, pitch, offsets, features, rows } = frame;
-  const summaries = summarise(frame);
   const numeric = range(features.length).filter(
     (j) => !features[j].indicator && summaries[j].most > summaries[j].least,
   );
@@ -98,7 +97,8 @@ export async function evaluateTable(
   const maskList = settleList("masks", { kind: "choice", choices: maskNames, help: "" }, asked) as MaskName[];
   const rateList = settleList("rates", { kind: "number", least: 1e-4, most: 0.95, help: "" }, rates) as number[];
   const times = settleOne("repeats", { kind: "integer", least: 1, most: 1000, help: "" }, repeats) as number;
-  const { candidates, oneUnit, inUnit } = candidatesIn(frame, Boolean(long));
+  const summaries = await withHost((host) => summarise(host, frame), base.threads);
+  const { candidates, oneUnit, inUnit } = candidatesIn(frame, summaries, Boolean(long));
   const warnings = new Set<string>();
   const results: Score[] = [];
   let done = 0;

@@ -45,13 +45,15 @@ function run(matrix: Matrix, context: Context, start?: Start): Promise<Fit<Ensem
 export const emma: Method<Ensemble> = { fit: (matrix, context) => run(matrix, context), fill: fillEnsemble };
 
 /** With eta-known above 0 every cell moves, so every cell is run as a gap. The fills are the whole matrix. */
-export function denoise(matrix: Matrix, context: Context): Promise<Fit<Ensemble>> {
+export async function denoise(matrix: Matrix, context: Context): Promise<Fit<Ensemble>> {
   const { rows, variables } = matrix;
   const { etaKnown = 0, etaMissing = 1 } = context.settings;
   const fills = new Float32Array(rows * variables);
   const etas = new Float32Array(rows * variables).fill(etaKnown);
   for (let row = 0; row < rows; row++) fills.set(filledRow(matrix, row), row * variables);
   forEachGap(matrix, (_, row, column) => (etas[row * variables + column] = etaMissing));
-  const everyCell = buildMatrix(rows, variables, (_, values, at) => values.fill(NaN, at, at + variables));
+  const everyCell = await buildMatrix(context.backend.host, rows, variables, (_, values, at) =>
+    values.fill(NaN, at, at + variables),
+  );
   return run(everyCell, context, { fills, etas });
 }

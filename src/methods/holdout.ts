@@ -1,5 +1,6 @@
+import type { Host } from "../backends/backend.ts";
 import { clamp, dot, mean, range, sum, thin } from "../math/statistics.ts";
-import { buildMatrix, gapAt, gapsIn, type Matrix, rowOf } from "../matrix.ts";
+import { gapAt, gapsIn, type Matrix, sealMatrix } from "../matrix.ts";
 import { Random } from "../random.ts";
 import type { Context, Findings } from "./method.ts";
 
@@ -28,7 +29,7 @@ const PLENTY = 50_000;
  * Hides cells in the data's own pattern: a row borrows the gaps of another, but only as many as make it as incomplete
  * as that one, so that the hidden cells are no harder to fill than the real gaps.
  */
-function hide(matrix: Matrix, wanted: number, donors: number[], random: Random): Fold {
+async function hide(host: Host, matrix: Matrix, wanted: number, donors: number[], random: Random): Promise<Fold> {
   const { rows, variables, gapStarts, gapColumns } = matrix;
   const room = new Float64Array(variables).fill(rows / 4);
   for (let gap = 0; gap < gapColumns.length; gap++) room[gapColumns[gap]] -= 1 / 4;
@@ -52,10 +53,10 @@ function hide(matrix: Matrix, wanted: number, donors: number[], random: Random):
     weights.set(row, pattern.length / columns.length);
     count += columns.length;
   }
-  const trial = buildMatrix(rows, variables, (row, values, start) => {
-    values.set(rowOf(matrix, row), start);
-    for (const j of hidden.get(row) ?? []) values[start + j] = NaN;
-  });
+  const values = await host.place(matrix.values.length);
+  values.set(matrix.values);
+  for (const [row, columns] of hidden) for (const j of columns) values[row * matrix.stride + j] = NaN;
+  const trial = await sealMatrix(host, rows, variables, values);
   const fold: Fold = { matrix: trial, gaps: [], rows: [], truth: [], weights: [] };
   for (const [row, columns] of hidden) {
     for (const j of columns) {
@@ -69,11 +70,11 @@ function hide(matrix: Matrix, wanted: number, donors: number[], random: Random):
 }
 
 /** No folds at all where the table is too small to spare a cell. */
-export function holdOut(
+export async function holdOut(
   matrix: Matrix,
-  { settings, saving }: Context,
+  { backend, settings, saving }: Context,
   { enough = ENOUGH, most = 4, purpose = "hold-out" } = {},
-): Fold[] {
+): Promise<Fold[]> {
   const random = new Random(settings.seed, purpose);
   const known = matrix.rows * matrix.variables - matrix.gapColumns.length;
   const wanted = Math.min(clamp(FEWEST, SHARE * known, MOST_SHARE * known), PLENTY);
@@ -82,7 +83,7 @@ export function holdOut(
   const donors = saving && incomplete.length < 0.05 * matrix.rows ? [] : incomplete;
   const folds: Fold[] = [];
   for (let count = 0; count < enough && folds.length < most; count += folds.at(-1)!.gaps.length) {
-    folds.push(hide(matrix, wanted, donors, random));
+    folds.push(await hide(backend.host, matrix, wanted, donors, random));
   }
   return join(folds.map((fold) => fold.gaps)).length < 4 ? [] : folds.filter((fold) => fold.gaps.length > 0);
 }

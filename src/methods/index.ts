@@ -62,7 +62,7 @@ export async function fitMatrix(matrix: Matrix, context: Context): Promise<Fit<F
 
   const quiet = { ...context, warn() {}, settings: { ...settings, etaKnown: 0 } };
   const tried = engine === "denoise" ? emma : method;
-  const folds = holdOut(matrix, context);
+  const folds = await holdOut(matrix, context);
   const fills = [];
   for (const fold of folds) {
     const trial = await (tried as Method<unknown>).fit(fold.matrix, quiet);

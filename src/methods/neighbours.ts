@@ -158,7 +158,7 @@ export const lls: Method<Matrix> = {
     // As in the paper, neighbours are complete rows where there are enough of those.
     const complete = range(fitted.rows).filter((row) => gapsIn(fitted, row) === 0);
     const enough = complete.length >= Math.min(400, Math.max(fitted.rows / 3, 8 * fitted.variables));
-    const donors = enough ? selectRows(fitted, complete) : fitted;
+    const donors = enough ? await selectRows(backend.host, fitted, complete) : fitted;
     const { variables, gapStarts, gapColumns } = matrix;
     // The fit is at its worst where there are about as many neighbours as known cells.
     const usual =

@@ -1,17 +1,16 @@
-import { deviation, mean, range } from "../math/statistics.ts";
-import { buildMatrix, forEachGap, type Matrix, rowOf, transpose } from "../matrix.ts";
+import { forEachGap, type Matrix } from "../matrix.ts";
+import { scaleColumns, summariseColumns } from "../routines/scale.ts";
 import type { Context, Scaling } from "./method.ts";
 
 /** A matrix with its rows as the variables, standardised anew, and the way back. `matrix` must be in one unit. */
-export function turn(matrix: Matrix, context: Context) {
-  const known = range(matrix.rows).map((row) => rowOf(matrix, row).filter((value) => !Number.isNaN(value)));
-  const centres = Float64Array.from(known, mean);
-  const scales = Float64Array.from(known, (values) => deviation(values) || 1);
-  const plain = transpose(matrix);
-  const turned = buildMatrix(plain.rows, plain.variables, (row, values, start) => {
-    for (let j = 0; j < plain.variables; j++)
-      values[start + j] = (plain.values[row * plain.stride + j] - centres[j]) / scales[j];
-  });
+export async function turn(matrix: Matrix, context: Context) {
+  const { host } = context.backend;
+  const offsets = new Uint32Array(matrix.rows).map((_, row) => row * matrix.stride);
+  const grid = { rows: matrix.variables, values: matrix.values, pitch: 1, offsets };
+  const summaries = await summariseColumns(host, grid);
+  const centres = Float64Array.from(summaries, ({ mean }) => mean);
+  const scales = Float64Array.from(summaries, ({ deviation }) => deviation || 1);
+  const turned = await scaleColumns(host, grid, { centres, scales });
   const places = new Uint32Array(turned.gapColumns.length);
   const next = matrix.gapStarts.slice();
   forEachGap(turned, (gap, _, variable) => (places[gap] = next[variable]++));

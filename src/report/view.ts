@@ -1,5 +1,6 @@
 import { clamp, quantile, range, skewness } from "../math/statistics.ts";
 import { Random } from "../random.ts";
+import { withHost } from "../run/session.ts";
 import { type Reading, rowNamer } from "../run/table.ts";
 import { type Filled, type Frame, valueAt } from "../table/frame.ts";
 import type { Role } from "../table/roles.ts";
@@ -35,13 +36,17 @@ export class View {
   /** Most values lie between these, on that scale. */
   readonly span: [number, number];
   readonly rowName: (row: number) => string;
-  readonly summaries: Summary[];
   readonly knownInRow: Uint32Array;
   private readonly frame: Frame;
   private readonly scale: "value" | "log" | "z";
 
-  constructor(
+  static async of(reading: Reading, format: string, filled?: Filled): Promise<View> {
+    return new View(reading, await withHost((host) => summarise(host, reading.frame)), format, filled);
+  }
+
+  private constructor(
     readonly reading: Reading,
+    readonly summaries: Summary[],
     readonly format: string,
     readonly filled?: Filled,
   ) {
@@ -52,7 +57,6 @@ export class View {
     this.roles = cells.table.names.map((name, j) => ({ name, role: roles[j] }));
     for (const { column, levels } of reading.columns) this.roles[column].levels = levels;
     this.rowName = rowNamer(reading);
-    this.summaries = summarise(frame);
     this.knownInRow = new Uint32Array(frame.rows).map((_, row) =>
       frame.offsets.reduce(
         (count, offset) => count + Number(!Number.isNaN(frame.values[row * frame.pitch + offset])),

@@ -33,13 +33,13 @@ export function extents(backend: Backend, matrix: Matrix, solves: boolean): Exte
   const found: Extent[] = [];
   let open: Extent | undefined;
   let flops = 0;
+  const isFull = (at: Extent, gaps: number) =>
+    (at.rows + 1) * (stride + 1) + at.gaps + gaps >= limit ||
+    MOST_SLOTS * (at.gaps + gaps + 4 * at.rows) >= limit ||
+    at.rows === BLOCK_ROWS;
   for (let row = 0; row < matrix.rows; row++) {
     const gaps = gapsIn(matrix, row);
-    const full = (at: Extent) =>
-      (at.rows + 1) * (stride + 1) + at.gaps + gaps >= limit ||
-      MOST_SLOTS * (at.gaps + gaps + 4 * at.rows) >= limit ||
-      at.rows === BLOCK_ROWS;
-    if (!open || flops > BLOCK_FLOPS || full(open)) {
+    if (!open || flops > BLOCK_FLOPS || isFull(open, gaps)) {
       open = { firstRow: row, firstGap: gapStarts[row], rows: 0, gaps: 0, mostGaps: 0, stride, variables };
       found.push(open);
       flops = 0;
@@ -54,11 +54,9 @@ export function extents(backend: Backend, matrix: Matrix, solves: boolean): Exte
 
 export function uploadBlock(backend: Backend, matrix: Matrix, extent: Extent): Block {
   const { firstRow, firstGap, rows, gaps, stride } = extent;
-  const block = backend.allocate(rows * stride + rows + 1 + gaps);
   const starts = matrix.gapStarts.subarray(firstRow, firstRow + rows + 1).map((start) => start - firstGap);
-  backend.write(block, matrix.values.subarray(firstRow * stride, (firstRow + rows) * stride));
-  backend.write(block, starts, rows * stride);
-  backend.write(block, gapsOf(matrix.gapColumns, extent), rows * stride + rows + 1);
+  const cells = matrix.values.subarray(firstRow * stride, (firstRow + rows) * stride);
+  const block = backend.block(cells, starts, gapsOf(matrix.gapColumns, extent));
   return { ...extent, block, fills: backend.allocate(gaps) };
 }
 
@@ -96,15 +94,23 @@ export function writeFills(backend: Backend, blocks: Block[], fills: Float32Arra
 /** Returns a function that gives the root mean square move of the fills since it was last called. */
 export function watchFills(backend: Backend, blocks: Block[]): () => Promise<number> {
   const previous = blocks.map((block) => backend.allocate(block.gaps));
-  const squares = backend.allocate(1024);
+  const partsOf = (block: Block) => Math.min(1024, Math.ceil(block.gaps / 1024));
+  const squares = backend.allocate(sum(blocks.map(partsOf)));
   const gaps = sum(blocks.map((block) => block.gaps));
   return async () => {
-    let total = 0;
+    let offset = 0;
     for (const [i, block] of blocks.entries()) {
-      const parts = Math.min(squares.length, Math.ceil(block.gaps / 1024));
-      backend.run("change", { length: block.gaps, parts, current: block.fills, previous: previous[i], squares });
-      total += sum(await backend.read(squares, parts));
+      const parts = partsOf(block);
+      backend.run("change", {
+        length: block.gaps,
+        parts,
+        offset,
+        current: block.fills,
+        previous: previous[i],
+        squares,
+      });
+      offset += parts;
     }
-    return Math.sqrt(total / Math.max(1, gaps));
+    return Math.sqrt(sum(await backend.read(squares)) / Math.max(1, gaps));
   };
 }

@@ -37,7 +37,7 @@ export class Moments {
   keepKnown(): this {
     const { backend, blocks } = this;
     const share = sum(blocks.map((block) => block.gaps)) / sum(blocks.map((block) => block.rows * block.variables));
-    if (!backend.has("gapGram") || share > SPARSE_SHARE) return this;
+    if (backend !== backend.host || share > SPARSE_SHARE) return this;
     const zeros = backend.allocate(Math.max(...blocks.map((block) => block.gaps)));
     for (const block of blocks) this.add({ ...block, fills: zeros });
     this.total((this.knownGram = backend.allocate(this.totals.length)));

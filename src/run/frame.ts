@@ -38,7 +38,7 @@ export async function fitFrame(frame: Frame, session: Session, purpose: Purpose)
   const prepared = await prepare(frame, session, purpose);
   const { scales, order, fitted, alongRows, oneUnit } = prepared;
   await session.pause("scaling", 0, 1);
-  const matrix = standardise(frame, scales, order, fitted < order.length && Boolean(purpose.outOfFit?.size));
+  const matrix = await standardise(session.backend.host, frame, scales, order);
   const context = contextFor(session, scales, oneUnit, purpose.saving);
   const own = fitted < matrix.rows ? sliceRows(matrix, 0, fitted) : matrix;
   if (matrix.variables === 0 || (matrix.gapColumns.length === 0 && !purpose.saving && !session.settings.etaKnown)) {
@@ -46,7 +46,7 @@ export async function fitFrame(frame: Frame, session: Session, purpose: Purpose)
     return { ...prepared, matrix, seen: { matrix: own, context }, model: { engine: "mean", parameters: {} }, findings };
   }
   if (!alongRows) warnOfStrangers(frame, own, prepared, session);
-  const seen = alongRows ? turn(own, context) : { matrix: own, context };
+  const seen = alongRows ? await turn(own, context) : { matrix: own, context };
   const { method, detectionLimit } = session.settings;
   if (oneUnit && (method === "auto" || detectionLimit === "auto")) {
     seen.context.intensities = mayBeIntensities(

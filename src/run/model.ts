@@ -1,5 +1,6 @@
 // fit and apply: a model that outlives the table it was learned from.
 import { InputError } from "../errors.ts";
+import { remembered } from "../maps.ts";
 import { range } from "../math/statistics.ts";
 import { fillMatrix, type Fitted } from "../methods/index.ts";
 import type { Findings } from "../methods/method.ts";
@@ -86,8 +87,7 @@ function matchColumns({ columns }: Model, names: string[]): DataColumn[] {
   const taken = new Set<number>();
   const indexBy = (keyOf: (name: string) => string) => {
     const places = new Map<string, number[]>();
-    for (let j = names.length - 1; j >= 0; j--)
-      (places.get(keyOf(names[j])) ?? places.set(keyOf(names[j]), []).get(keyOf(names[j]))!).push(j);
+    for (let j = names.length - 1; j >= 0; j--) remembered(places, keyOf(names[j]), () => []).push(j);
     return (name: string) => {
       const open = places.get(keyOf(name)) ?? [];
       while (taken.has(open.at(-1)!)) open.pop();
@@ -146,21 +146,21 @@ export class Applier {
       (name, level) => this.newLevels.size < 1000 && this.newLevels.add(`"${level}" in ${name}`),
     );
     // For its refusal of infinities.
-    summarise(frame);
+    const { host } = session.backend;
+    await summarise(host, frame);
     const scales = applyBounds(model.scales, parseBounds(session.settings, frame, table.names));
     const order = range(table.rows);
-    const matrix = standardise(frame, scales, order, true);
-    const prediction = await fillMatrix(model.fitted, matrix, contextFor(session, scales, false, true));
-    const filled = decode(
-      cells,
-      columns,
-      assemble(
+    const gaps = await session.backend.scope(async () => {
+      const matrix = await standardise(host, frame, scales);
+      const { fills, errors } = await fillMatrix(model.fitted, matrix, contextFor(session, scales, false, true));
+      return assemble(
         frame,
         scales,
-        { matrix, order, ...prediction, errors: session.settings.errors ? prediction.errors : undefined },
+        { matrix, order, fills, errors: session.settings.errors ? errors : undefined },
         rounded,
-      ),
-    );
+      );
+    });
+    const filled = decode(cells, columns, gaps);
     warnOfEmpty(frame, scales, session);
     this.tally.add(
       table.rows,

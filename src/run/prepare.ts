@@ -5,6 +5,7 @@ import type { Matrix } from "../matrix.ts";
 import { GaussianFit } from "../methods/gaussian/fit.ts";
 import { holdOut } from "../methods/holdout.ts";
 import type { Context } from "../methods/method.ts";
+import type { Shifts } from "../routines/scale.ts";
 import type { Frame } from "../table/frame.ts";
 import * as scaling from "../table/scaling.ts";
 import { hasKnown, summarise, type Summary } from "../table/summary.ts";
@@ -38,27 +39,23 @@ export interface Prepared {
 
 export function contextFor(session: Session, scales: scaling.Scale[], oneUnit: boolean, saving = false): Context {
   const modelled = scales.filter(({ kind }) => kind === "modelled");
-  const centres = Float64Array.from(modelled, ({ centre }) => centre);
-  const spreads = Float64Array.from(modelled, ({ spread }) => spread);
   const restore = (z: number, _: number, j: number) => scaling.restore(modelled[j], z);
-  return { ...session, scaling: { centres, scales: spreads }, oneUnit, intensities: false, saving, restore };
+  return { ...session, scaling: scaling.scalingOf(scales), oneUnit, intensities: false, saving, restore };
 }
 
 /** A quick Gaussian fit's mean absolute error on hidden cells, in each feature's raw deviations. */
-function trialError(matrix: Matrix, context: Context, deviations: number[]): Promise<number> {
-  return context.backend.scope(async () => {
-    const errors = [];
-    for (const { matrix: trial, gaps, truth } of holdOut(matrix, context)) {
-      const fit = new GaussianFit(context, trial);
-      for (let step = 0; step < 5; step++) fit.step(Math.min(0.1, (0.05 * matrix.variables) / matrix.rows + 1e-4));
-      const fills = await fit.fills();
-      for (const [i, gap] of gaps.entries()) {
-        const j = trial.gapColumns[gap];
-        errors.push(Math.abs(context.restore(fills[gap], 0, j) - context.restore(truth[i], 0, j)) / deviations[j]);
-      }
+async function trialError(matrix: Matrix, context: Context, deviations: number[]): Promise<number> {
+  const errors = [];
+  for (const { matrix: trial, gaps, truth } of await holdOut(matrix, context)) {
+    const fit = new GaussianFit(context, trial);
+    for (let step = 0; step < 5; step++) fit.step(Math.min(0.1, (0.05 * matrix.variables) / matrix.rows + 1e-4));
+    const fills = await fit.fills();
+    for (const [i, gap] of gaps.entries()) {
+      const j = trial.gapColumns[gap];
+      errors.push(Math.abs(context.restore(fills[gap], 0, j) - context.restore(truth[i], 0, j)) / deviations[j]);
     }
-    return mean(errors);
-  });
+  }
+  return mean(errors);
 }
 
 /** Skewed data are nearly always better logged; hidden cells catch those that are not, such as exact sums. */
@@ -66,19 +63,29 @@ async function logHelps(
   frame: Frame,
   rows: number[],
   raw: Summary[],
-  shifts: scaling.Shifts,
+  shifts: Shifts,
   session: Session,
 ): Promise<boolean> {
   const sample = thin(rows.length, 3000).map((i) => rows[i]);
-  const own = summarise(frame, sample);
+  const { host } = session.backend;
+  const own = await summarise(host, frame, { rows: sample });
   const errors = [];
   for (const tried of [shifts, raw.map(() => null)]) {
-    const scales = scaling.chooseScales(own, scaling.summariseShifted(frame, sample, own, tried), tried, false);
+    const scales = scaling.chooseScales(
+      own,
+      await summarise(host, frame, { rows: sample, shifts: tried }),
+      tried,
+      false,
+    );
     const deviations = scaling.modelledIn(scales).map((j) => own[j].deviation);
     if (deviations.length === 0) return true;
-    errors.push(
-      await trialError(scaling.standardise(frame, scales, sample), contextFor(session, scales, false), deviations),
-    );
+    const trial = async () =>
+      trialError(
+        await scaling.standardise(host, frame, scales, sample),
+        contextFor(session, scales, false),
+        deviations,
+      );
+    errors.push(await session.backend.scope(trial));
   }
   return !(errors[1] < 0.9 * errors[0]);
 }
@@ -99,11 +106,12 @@ function chooseAxis(frame: Frame, rows: number, features: number, { settings }: 
 
 export async function prepare(frame: Frame, session: Session, purpose: Purpose): Promise<Prepared> {
   const { settings } = session;
-  let summaries = summarise(frame);
+  const { host } = session.backend;
+  let summaries = await summarise(host, frame);
   let inFit = range(frame.rows);
   if (purpose.outOfFit?.size && purpose.outOfFit.size < frame.rows - 1) {
     inFit = inFit.filter((row) => !purpose.outOfFit!.has(row));
-    summaries = summarise(frame, inFit);
+    summaries = await summarise(host, frame, { rows: inFit });
   }
   const varying = range(summaries.length).filter((j) => summaries[j].most > summaries[j].least);
   const rows = inFit.filter((row) => hasKnown(frame, row, varying));
@@ -127,7 +135,7 @@ export async function prepare(frame: Frame, session: Session, purpose: Purpose):
     choices.push(`${which} modelled on a log scale${settings.log === "on" ? "" : ", being positive and skewed"}.`);
   }
 
-  const shifted = scaling.summariseShifted(frame, rows, summaries, shifts);
+  const shifted = logged.length > 0 ? await summarise(host, frame, { rows, shifts }) : summaries;
   const oneUnit =
     frame.isMatrix &&
     (logged.length === 0 || logged.length >= new Set(varying.map((j) => frame.features[j].name)).size) &&

@@ -1,5 +1,5 @@
 import { platform } from "#platform";
-import { type Backend, Usage } from "../backends/backend.ts";
+import { type Backend, type Host, Usage } from "../backends/backend.ts";
 import { WasmBackend } from "../backends/wasm/index.ts";
 import { GpuError } from "../errors.ts";
 import type { Settings } from "../options.ts";
@@ -45,15 +45,15 @@ export function estimateFlops(
   return (PASSES[method] + 20 * draws) * long * short * (method === "svd" ? Math.min(short, 400) : short);
 }
 
-async function openGpu({ backend, device }: Settings): Promise<Backend | undefined> {
+async function openGpu({ backend, device, threads }: Settings): Promise<Backend | undefined> {
   if (!device && backend !== "gpu" && !(await platform.gpu(true))) return undefined;
   const [{ GpuBackend }, { findAdapter, leaseDevice }] = await Promise.all([
     import("../backends/webgpu/index.ts"),
     import("../backends/webgpu/device.ts"),
   ]);
-  if (device) return new GpuBackend({ device, giveBack() {} });
+  if (device) return new GpuBackend({ device, giveBack() {} }, await WasmBackend.open(threads));
   const adapter = await findAdapter(backend !== "gpu");
-  if (adapter) return new GpuBackend(await leaseDevice(adapter));
+  if (adapter) return new GpuBackend(await leaseDevice(adapter), await WasmBackend.open(threads));
   if (backend !== "gpu") return undefined;
   throw new GpuError(
     "no WebGPU adapter was found. In Node that takes the optional `webgpu` package and a graphics driver; --backend cpu needs neither",
@@ -68,9 +68,9 @@ async function runOn<T>(
   notes: Partial<Session>,
 ): Promise<T> {
   const { signal, onProgress } = settings;
-  backend.signal = signal;
+  backend.signal = backend.host.signal = signal;
   backend.usage = Object.assign(new Usage(), settings.profile ? { phases: {} } : {});
-  backend.expect(flops);
+  backend.host.expect(flops);
   const warnings = notes.warnings ?? [];
   const progress = (phase: string, done: number, total: number) => {
     onProgress?.({ phase, done, total });
@@ -114,9 +114,12 @@ export async function withSession<T>(
   return runOn(await WasmBackend.open(threads), settings, flops, work, notes);
 }
 
-/** Starts the CPU's threads now, so that they are running by the time a file has been read. */
-export async function warmUp({ threads }: Settings): Promise<void> {
-  const backend = await WasmBackend.open(threads);
-  backend.expect(Infinity);
-  backend.release();
+/** For work that needs no more than the CPU's kernels. */
+export async function withHost<T>(work: (host: Host) => Promise<T>, threads?: number): Promise<T> {
+  const host = await WasmBackend.open(threads);
+  return work(host).finally(() => host.release());
 }
+
+/** Starts the CPU's threads now, so that they are running by the time a file has been read. */
+export const warmUp = ({ threads }: Settings): Promise<void> =>
+  withHost(async (host) => host.expect(Infinity), threads);

@@ -11,6 +11,7 @@ import { doubtsAbout } from "./doubts.ts";
 import { completeFrame, type FrameFit } from "./frame.ts";
 import { type Report, Tally } from "./report.ts";
 import { estimateFlops, type Session, withSession } from "./session.ts";
+import { finalUpdaters, type Updater } from "./updaters.ts";
 
 /** A table as the settings have it understood. */
 export interface Reading {
@@ -89,7 +90,7 @@ async function complete(
   session: Session,
   rounded: boolean,
   started: number,
-): Promise<Outcome & { fit: FrameFit; filled: Filled }> {
+): Promise<Outcome & { filled: Filled; updaters?: () => Updater[] | undefined }> {
   const { cells, roles, columns, frame, long } = reading;
   const { table } = cells;
   const { settings } = session;
@@ -119,7 +120,8 @@ async function complete(
     report.denoised = fit.fitted * fit.matrix.variables - fit.seen.matrix.gapColumns.length;
     report.filled -= report.denoised;
   }
-  return { ...changesOf(decoded, columns, long?.added), report, fit, filled };
+  const updaters = settings.method === "emma" ? finalUpdaters(frame, fit) : undefined;
+  return { ...changesOf(decoded, columns, long?.added), report, filled, updaters };
 }
 
 export async function completeTable(table: Table, settings: Settings, rounded: boolean, started = performance.now()) {

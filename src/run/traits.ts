@@ -6,7 +6,8 @@ import type { Scaling } from "../methods/method.ts";
 import type { Settings } from "../options.ts";
 import { Random } from "../random.ts";
 import { type Frame, valueAt } from "../table/frame.ts";
-import { inOneUnit, type Shifts } from "../table/scaling.ts";
+import type { Shifts } from "../routines/scale.ts";
+import { inOneUnit } from "../table/scaling.ts";
 import type { Summary } from "../table/summary.ts";
 
 const LEAST_SKEW = 1.5;

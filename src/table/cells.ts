@@ -1,5 +1,6 @@
 // What the cells of one column mean: gaps, numbers or levels.
 import { InputError } from "../errors.ts";
+import { remembered } from "../maps.ts";
 import { parseNumber, spellsGap, spellsInfinity, type Table } from "./table.ts";
 
 /** A table's cells in the light of --missing. */
@@ -62,7 +63,7 @@ export class Cells {
     const keys = Array.from({ length: this.table.rows }, (_, row) => {
       const key = this.key(row, column);
       if (key === undefined) return key;
-      const counts = spellings.get(key) ?? spellings.set(key, new Map()).get(key)!;
+      const counts = remembered(spellings, key, () => new Map());
       const text = this.table.text(row, column).trim();
       counts.set(text, (counts.get(text) ?? 0) + 1);
       return key;

@@ -1,3 +1,5 @@
+import type { Grid } from "../routines/scale.ts";
+
 /** One column of numbers for a method: a numeric column, or the 0/1 indicator of one level. */
 export interface Feature {
   name: string;
@@ -9,13 +11,9 @@ export interface Feature {
   previous?: number;
 }
 
-/** Numbers with NaN gaps: feature j of row i is values[i * pitch + offsets[j]]. It may be a view of a table. */
-export interface Frame {
-  rows: number;
+/** A grid whose columns are features. It may be a view of a table. */
+export interface Frame extends Grid {
   features: Feature[];
-  values: Float32Array | Float64Array;
-  pitch: number;
-  offsets: Uint32Array;
   /** Only numeric columns of a table that is not long, so either axis may be the variables. */
   isMatrix: boolean;
   place(row: number, feature: number): string;

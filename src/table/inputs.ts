@@ -1,4 +1,5 @@
 // The shapes that the library takes data in, and gives it back in.
+import { platform } from "#platform";
 import { InputError } from "../errors.ts";
 import { type Changes, outputRow, rowOrder, type Value } from "./changes.ts";
 import { limitSize, numberedNames, type Table, tableOfNumbers, tableOfValues } from "./table.ts";
@@ -28,7 +29,27 @@ export type Completed<D> =
 
 export interface Input {
   table: Table;
+  /** Starts on the result. */
+  getReady?(): void;
   rebuild(changes: Changes): unknown;
+}
+
+const COPIED_AT_ONCE = 2 ** 20;
+
+/** Copies piece by piece whenever this thread waits for the GPU or for others. The returned function does the rest. */
+function copyMeanwhile<V extends Float32Array | Float64Array>(values: V): () => V {
+  const copy = (
+    values instanceof Float32Array ? new Float32Array(values.length) : new Float64Array(values.length)
+  ) as V;
+  let done = 0;
+  const copyUpTo = (end: number) => {
+    copy.set(values.subarray(done, end), done);
+    done = Math.min(end, copy.length);
+  };
+  void (async () => {
+    while (await platform.breathe().then(() => done < copy.length)) copyUpTo(done + COPIED_AT_ONCE);
+  })();
+  return () => (copyUpTo(copy.length), copy);
 }
 
 function fromMatrix({ rows, columns, values, names = numberedNames(Math.min(columns, 1e6)) }: NumericMatrix): Input {
@@ -46,8 +67,10 @@ function fromMatrix({ rows, columns, values, names = numberedNames(Math.min(colu
   limitSize(rows, columns);
   if (names.length !== columns) throw new InputError(`there are ${names.length} names for ${columns} columns`);
   const table = tableOfNumbers(rows, [...names], values);
+  const copies: (() => typeof values)[] = [];
   return {
     table,
+    getReady: () => void (values.length > COPIED_AT_ONCE && copies.push(copyMeanwhile(values))),
     rebuild(changes) {
       const { starts, columns: where, values: fills, labels, added } = changes;
       if (added.length > 0 || labels.length > 0) {
@@ -55,7 +78,7 @@ function fromMatrix({ rows, columns, values, names = numberedNames(Math.min(colu
         const cells = rowOrder(rows, added).flatMap((row) => outputRow(table, changes, row, copy, Number));
         return values instanceof Float32Array ? Float32Array.from(cells) : Float64Array.from(cells);
       }
-      const out = values.slice();
+      const out = copies.pop()?.() ?? values.slice();
       for (let row = 0, i = 0; row < rows; row++) {
         for (const end = starts[row + 1]; i < end; i++)
           if (!Number.isNaN(fills[i])) out[row * columns + where[i]] = fills[i];

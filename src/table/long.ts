@@ -1,5 +1,6 @@
 // A long table, one row per visit, as a wide one with a row per subject, and back.
 import { InputError } from "../errors.ts";
+import { remembered } from "../maps.ts";
 import type { Settings } from "../options.ts";
 import { type Cells, levelKey } from "./cells.ts";
 import type { AddedRow } from "./changes.ts";
@@ -74,17 +75,17 @@ export function findVisits(cells: Cells, settings: Settings): Visits {
       throw new InputError(`${table.place(row, blank)} is empty, and every row needs its subject and time`);
     // Ids such as 1.1 and 1.10 differ, so only words are folded.
     const subject = JSON.stringify(ids.map((id) => (/^[\d.]+$/.test(id) ? id : levelKey(id))));
-    const visits = subjects.get(subject) ?? subjects.set(subject, new Map()).get(subject)!;
+    const visits = remembered(subjects, subject, () => new Map());
     if (visits.has(time!)) {
       throw new InputError(
         `two rows for one visit: subject ${ids.join("/")} at ${table.text(row, timeColumn)} is in ${table.place(visits.get(time!)!, timeColumn)} ` +
           `and ${table.place(row, timeColumn)}. Remove one, or name every column that identifies a subject in --subject`,
       );
     }
-    const spelled = spellings.get(subject) ?? spellings.set(subject, ids.join("/")).get(subject)!;
+    const spelled = remembered(spellings, subject, () => ids.join("/"));
     if (spelled !== ids.join("/") && table.notes.length < 5)
       table.notes.push(`Subjects "${spelled}" and "${ids.join("/")}" were taken to be the same.`);
-    (rowsAt.get(time!) ?? rowsAt.set(time!, []).get(time!)!).push(row);
+    remembered(rowsAt, time!, () => []).push(row);
     visits.set(time!, row);
   }
   demandGrid(cells, timeColumn, subjects.size, [...rowsAt.keys()], rowsAt);

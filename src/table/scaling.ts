@@ -1,11 +1,12 @@
 // Between a frame's values and the standardised matrix that methods see.
+import type { Host } from "../backends/backend.ts";
 import { InputError } from "../errors.ts";
 import { clamp, distance, mean, quantile, range } from "../math/statistics.ts";
-import { buildMatrix, type Matrix } from "../matrix.ts";
+import type { Matrix } from "../matrix.ts";
 import type { Settings } from "../options.ts";
-import { denseFrame, type Frame, valueAt } from "./frame.ts";
+import { scaleColumns, type Shifts, type Summary } from "../routines/scale.ts";
+import type { Frame } from "./frame.ts";
 import { selectColumns } from "./select.ts";
-import { summarise, type Summary } from "./summary.ts";
 import { parseNumber } from "./table.ts";
 
 /** How one feature is scaled; part of a saved model. A constant has no spread, and an empty one no centre either. */
@@ -19,8 +20,6 @@ export interface Scale {
   low: number;
   high: number;
 }
-
-export type Shifts = (number | null)[];
 
 /** Fills may pass the known values by this share of their range. */
 const MARGIN = 0.5;
@@ -38,19 +37,6 @@ export function inOneUnit(summaries: { mean: number; deviation: number }[]): boo
   const sizes = summaries.filter(({ deviation }) => deviation > 0).map((each) => Math.hypot(each.mean, each.deviation));
   if (sizes.length === 0) return false;
   return quantile(sizes, 0.9) < 10 * quantile(sizes, 0.1) && quantile(sizes, 1) < 100 * quantile(sizes, 0.5);
-}
-
-/** Summaries on the model's scale. */
-export function summariseShifted(frame: Frame, rows: ArrayLike<number>, raw: Summary[], shifts: Shifts): Summary[] {
-  if (shifts.every((shift) => shift === null)) return raw;
-  const logged = denseFrame(rows.length, frame.features, frame.place);
-  for (let i = 0; i < rows.length; i++) {
-    shifts.forEach((shift, j) => {
-      const value = valueAt(frame, rows[i], j);
-      logged.values[i * logged.pitch + j] = shift === null ? value : Math.log(value + shift);
-    });
-  }
-  return summarise(logged);
 }
 
 /** `common` gives every feature one centre, spread and range, for a matrix whose rows will be the variables. */
@@ -148,29 +134,17 @@ export function applyBounds(scales: Scale[], limits: [number, number][]): Scale[
   });
 }
 
-/** With `guarded`, values far outside what the scales were made for are reined in. */
-export function standardise(frame: Frame, scales: Scale[], rows: ArrayLike<number>, guarded = false): Matrix {
+/** The centres and spreads of the modelled features. */
+export function scalingOf(scales: Scale[]): { centres: Float64Array; scales: Float64Array } {
+  const modelled = scales.filter(({ kind }) => kind === "modelled");
+  return {
+    centres: Float64Array.from(modelled, ({ centre }) => centre),
+    scales: Float64Array.from(modelled, ({ spread }) => spread),
+  };
+}
+
+export function standardise(host: Host, frame: Frame, scales: Scale[], rows?: ArrayLike<number>): Promise<Matrix> {
   const modelled = modelledIn(scales);
-  const { values: source, pitch } = frame;
-  const offsets = Uint32Array.from(modelled, (j) => frame.offsets[j]);
-  const centres = Float64Array.from(modelled, (j) => scales[j].centre);
-  const inverses = Float64Array.from(modelled, (j) => 1 / scales[j].spread);
-  const shifts = modelled.map((j) => scales[j].shift);
-  if (!guarded && shifts.every((shift) => shift === null)) {
-    return buildMatrix(rows.length, modelled.length, (i, values, start) => {
-      const from = rows[i] * pitch;
-      for (let j = 0; j < offsets.length; j++)
-        values[start + j] = (source[from + offsets[j]] - centres[j]) * inverses[j];
-    });
-  }
-  return buildMatrix(rows.length, modelled.length, (i, values, start) => {
-    for (let j = 0; j < offsets.length; j++) {
-      const value = source[rows[i] * pitch + offsets[j]];
-      const shift = shifts[j];
-      // A value with no logarithm counts as a very low one.
-      const logged =
-        shift === null ? value : value + shift <= 0 ? centres[j] - 6 / inverses[j] : Math.log(value + shift);
-      values[start + j] = clamp((logged - centres[j]) * inverses[j], -1e4, 1e4);
-    }
-  });
+  const grid = { ...frame, offsets: Uint32Array.from(modelled, (j) => frame.offsets[j]) };
+  return scaleColumns(host, grid, scalingOf(scales), { rows, shifts: modelled.map((j) => scales[j].shift) });
 }

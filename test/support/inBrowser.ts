@@ -7,7 +7,7 @@ let device;
 globalThis.check = async (kind, name) => {
   const backend =
     kind === "gpu"
-      ? new GpuBackend({ device: (device ??= await defaultDevice()), giveBack() {} })
+      ? new GpuBackend({ device: (device ??= await defaultDevice()), giveBack() {} }, await WasmBackend.open())
       : await WasmBackend.open();
   return routineChecks[name](backend).finally(() => backend.release());
 };

@@ -1,8 +1,10 @@
 // One suite for every backend, in Node and in the browser. Each check returns its largest error against the oracle.
 import { CholeskyDecomposition, inverse, Matrix } from "ml-matrix";
+import { FAR } from "../../src/backends/kernels.ts";
 import { generateMatrix } from "../../src/examples.ts";
 import { buildMatrix } from "../../src/matrix.ts";
 import { Flock } from "../../src/methods/cuckoo/flock.ts";
+import { bestOfBestCluster } from "../../src/methods/cuckoo/paper.ts";
 import { poseProblem } from "../../src/methods/cuckoo/problem.ts";
 import { emma } from "../../src/methods/emma.ts";
 import { Random, randomBits } from "../../src/random.ts";
@@ -20,8 +22,8 @@ const sample = (rows, columns, missing) =>
   oracle
     .nested(generateMatrix(rows, columns, { missing, seed: rows }))
     .map((row) => (row.every(Number.isNaN) ? row.with(0, 1) : row));
-const matrixOf = (rows) =>
-  buildMatrix(rows.length, rows[0].length, (row, values, start) => values.set(rows[row], start));
+const matrixOf = ({ host }, rows) =>
+  buildMatrix(host, rows.length, rows[0].length, (row, values, start) => values.set(rows[row], start));
 const contextOf = (backend, settings) => ({
   backend,
   settings: { seed: 1, ...settings },
@@ -44,7 +46,7 @@ function recordOf({ stride }, square, centre) {
 
 const weightedMoments = (height, width) => async (backend) => {
   const rows = sample(height, width, 0.2);
-  const matrix = matrixOf(rows);
+  const matrix = await matrixOf(backend, rows);
   const weights = Float32Array.from(rows, (_, i) => i % 3);
   const blocks = uploadBlocks(backend, matrix);
   const moments = new Moments(backend, blocks);
@@ -63,7 +65,7 @@ const weightedMoments = (height, width) => async (backend) => {
 };
 
 const inverses = (width) => async (backend) => {
-  const matrix = matrixOf(sample(2, width, 0));
+  const matrix = await matrixOf(backend, sample(2, width, 0));
   const covariances = [3, 4].map((times) => oracle.gaussian(sample(times * width + 5, width, 0), 0.01).covariance);
   const gaussians = backend.upload(
     Float32Array.from(covariances.flatMap((covariance) => [...recordOf(matrix, covariance, [])])),
@@ -91,7 +93,7 @@ const inverses = (width) => async (backend) => {
 
 const conditioning = (height, width, missing) => async (backend) => {
   const rows = sample(height, width, missing);
-  const matrix = matrixOf(rows);
+  const matrix = await matrixOf(backend, rows);
   const model = oracle.gaussian(sample(3 * width, width, 0), 0.5);
   const precision = inverse(model.covariance);
   const gaussians = backend.upload(recordOf(matrix, precision, model.centre));
@@ -144,22 +146,25 @@ const sweeps =
   async (backend) => {
     const rows = centred(sample(height, width, missing));
     if (maxLength) backend.maxLength = maxLength;
-    const { prediction } = await emma.fit(matrixOf(rows), contextOf(backend, { iterations: 2, tolerance: 0 }));
+    const { prediction } = await emma.fit(
+      await matrixOf(backend, rows),
+      contextOf(backend, { iterations: 2, tolerance: 0 }),
+    );
     return largestGap(prediction.fills, oracle.atGaps(rows, oracle.emma(rows, 2)));
   };
 
-async function topProducts(backend) {
-  const [queries, candidates] = [sample(70, 16, 0), sample(131, 16, 0)];
+const topProducts = (height, choices, width) => async (backend) => {
+  const [queries, candidates] = [sample(height, width, 0), sample(choices, width, 0)];
   const { indices, products } = await largestProducts(
     backend,
     Float32Array.from(queries.flat()),
     Float32Array.from(candidates.flat()),
-    16,
+    width,
     5,
   );
   const table = new Matrix(queries).mmul(new Matrix(candidates).transpose()).to2DArray();
   const best = table.map((row) =>
-    range(131)
+    range(choices)
       .sort((a, b) => row[b] - row[a])
       .slice(0, 5),
   );
@@ -170,43 +175,83 @@ async function topProducts(backend) {
       best.flatMap((own, i) => own.map((k) => table[i][k])),
     ),
   );
+};
+
+/** Whole numbers tie often; a penalty puts a candidate out, and some queries are left with too few. */
+const maskedTies = (candidates) => async (backend) => {
+  const [random, pitch, count] = [new Random(3), 8 * Math.ceil(candidates / 8), 7];
+  const values = new Float32Array(3 * pitch).map(() => random.below(candidates / 4) - 3);
+  const penalties = new Float32Array(2 * pitch).map((_, i) => (random.below(i < pitch ? 2 : candidates / 3) ? FAR : 0));
+  const targets = range(6).map((query) => [query % 3, query % 2]);
+  const [indices, found] = [backend.allocate(6 * count), backend.allocate(6 * count)];
+  const inputs = {
+    values: backend.upload(values),
+    penalties: backend.upload(penalties),
+    targets: backend.upload(Uint32Array.from(targets.flat())),
+  };
+  backend.run("smallest", { queries: 6, pitch, candidates, count, masked: 1, offset: 0, ...inputs, indices, found });
+  const expected = targets.flatMap(([row, mask]) => {
+    const open = range(candidates).filter((k) => !penalties[mask * pitch + k]);
+    const sorted = open.sort((a, b) => values[row * pitch + a] - values[row * pitch + b]);
+    return range(count).map((k) => sorted[k] ?? 0);
+  });
+  return largestGap(await backend.readIndices(indices), expected);
+};
+
+async function shrinking(backend) {
+  const matrix = await matrixOf(backend, sample(2, 140, 0));
+  const [prior, own] = [300, 200].map((rows) => oracle.gaussian(sample(rows, 140, 0), 0.1).covariance);
+  const record = recordOf(matrix, own, []);
+  record[record.length - 1] = 30;
+  const [gaussians, ...priors] = [record, recordOf(matrix, prior, []), recordOf(matrix, inverse(prior), [])].map(
+    (data) => backend.upload(data),
+  );
+  backend.run("shrink", {
+    ...matrix,
+    components: 1,
+    weight: 50,
+    prior: priors[0],
+    priorPrecision: priors[1],
+    gaussians,
+  });
+  const scale = ((30 * own.mmul(inverse(prior)).trace()) / 140 + 1) / 31;
+  return largestGap(
+    corner(await backend.read(gaussians), matrix),
+    Matrix.mul(own, 30 / 80)
+      .add(Matrix.mul(prior, (scale * 50) / 80))
+      .to1DArray(),
+  );
 }
 
 /** One more round of Lloyd's algorithm moves each centre to the mean of the rows that are nearest to it. */
-async function clusters(backend) {
-  const rows = sample(300, 5, 0);
-  const { values, stride } = matrixOf(rows);
+const clusters = (height, width) => async (backend) => {
+  const rows = sample(2 * height, width, 0);
+  const { values, stride } = await matrixOf(backend, rows);
   const parts = [0, 1].map((half) => ({
-    rows: 150,
+    rows: height,
     stride,
-    cells: backend.upload(values.subarray(150 * half * stride, 150 * (half + 1) * stride)),
+    cells: backend.upload(values.subarray(height * half * stride, height * (half + 1) * stride)),
   }));
   const centresAfter = async (rounds) => {
     const ranking = await backend.read(
-      kMeans(backend, parts, { variables: 5, clusters: 4, rounds }, new Random(1)).ranking,
+      kMeans(backend, parts, { variables: width, clusters: 4, rounds }, new Random(1)).ranking,
     );
-    return range(4).map((k) => range(5).map((j) => ranking[8 * j + k] / -2));
+    return range(4).map((k) => range(width).map((j) => ranking[8 * j + k] / -2));
   };
   const before = await centresAfter(1);
   const nearest = (row) => range(4).sort((a, b) => oracle.rms(row, before[a]) - oracle.rms(row, before[b]))[0];
   return largestGap(
     (await centresAfter(2)).flat(),
-    range(4).flatMap(
-      (k) =>
-        oracle.gaussian(
-          rows.filter((row) => nearest(row) === k),
-          0,
-        ).centre,
-    ),
+    range(4).flatMap((k) => new Matrix(rows.filter((row) => nearest(row) === k)).mean("column")),
   );
-}
+};
 
 /** Laying by the shared generator, the fitness, the ranking and the choice of a goal, with the flock cut into blocks. */
-async function flocks(backend) {
-  const rows = centred(sample(40, 6, 0.12));
-  const problem = await poseProblem(matrixOf(rows), contextOf(backend, {}), []);
+const flocks = (height, width, missing) => async (backend) => {
+  const rows = centred(sample(height, width, missing));
+  const problem = await poseProblem(await matrixOf(backend, rows), contextOf(backend, {}), []);
   const { nestStride, lows, restore, block } = problem;
-  backend.maxLength = 20 * Math.max(nestStride, 64);
+  backend.maxLength = 20 * Math.max(nestStride, block.stride ** 2 / 4);
   const [parent, flock] = [new Flock(backend, problem, 1), new Flock(backend, problem, 50)];
   backend.maxLength = 2 ** 25;
   const start = lows.map((low) => low + 0.5);
@@ -218,7 +263,7 @@ async function flocks(backend) {
     terms: 1,
   });
   flock.evaluate();
-  const [order, goal] = [backend.allocate(64), backend.allocate(1)];
+  const order = backend.allocate(64);
   flock.rank(order);
   const nests = range(50).map((egg) =>
     range(block.gaps).map((gap) => start[gap] + (randomBits(randomBits(9, egg), gap) >>> 8) / 2 ** 24 - 0.5),
@@ -230,16 +275,15 @@ async function flocks(backend) {
       rows.map((row) => row.map((value) => (Number.isNaN(value) ? fills.shift() : value))),
     );
   });
-  const labels = backend.upload(Uint32Array.from(range(50), (rank) => (rank === 0 || rank > 30 ? 0 : 1)));
-  backend.run("chooseGoal", { length: 50, clusters: 3, scores: flock.scores, order, labels, goal });
+  const labels = Uint32Array.from(range(50), (rank) => (rank === 0 || rank > 30 ? 0 : 2));
   const own = await backend.read(flock.scores);
   const ranked = range(50).sort((a, b) => own[a] - own[b]);
   return Math.max(
     100 * largestGap(own, scores),
     largestGap(await backend.readIndices(order, 50), ranked),
-    largestGap(await backend.readIndices(goal), [1]),
+    largestGap([bestOfBestCluster(labels, (rank) => own[ranked[rank]])], [1]),
   );
-}
+};
 
 export const routineChecks = {
   "weighted moments, one tile": weightedMoments(50, 7),
@@ -255,7 +299,14 @@ export const routineChecks = {
   "emma, more than eight gaps in a row": sweeps(200, 30, 0.45),
   "emma, in blocks past the binding limit": sweeps(900, 10, 0.2, 4096),
   "emma, past the dispatch limit": sweeps(66_000, 3, 0.01),
-  "products and top-k": topProducts,
-  "k-means": clusters,
-  "cuckoo flocks": flocks,
+  "products and top-k": topProducts(70, 131, 16),
+  "products of a great depth": topProducts(3, 20, 2056),
+  "top-k with ties and penalties, a thread to a query": maskedTies(30),
+  "top-k with ties and penalties, a workgroup to a query": maskedTies(20_001),
+  "shrinking, in several parts": shrinking,
+  "k-means": clusters(150, 5),
+  "k-means, long rows in several parts": clusters(8, 4200),
+  "cuckoo flocks": flocks(40, 6, 0.12),
+  "cuckoo flocks, in teams": flocks(400, 6, 0.06),
+  "cuckoo flocks, in several parts": flocks(30, 66, 0.01),
 };

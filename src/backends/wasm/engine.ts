@@ -21,11 +21,13 @@ export class Engine {
   top = PAGE;
   readonly seat: Seat;
   private readonly helpers: Helper[] = [];
+  /** Each growth makes a new buffer object, over the same memory. */
+  private readonly buffers = new WeakSet<ArrayBufferLike>();
 
   private constructor(
     private readonly module: WebAssembly.Module,
-    readonly memory: WebAssembly.Memory,
-    readonly exports: WebAssembly.Exports,
+    private readonly memory: WebAssembly.Memory,
+    exports: WebAssembly.Exports,
     readonly threads: number,
   ) {
     const control = new Int32Array(memory.buffer, CONTROL, 16);
@@ -44,6 +46,15 @@ export class Engine {
     const memory = new WebAssembly.Memory({ initial: 16, maximum: MAX_PAGES, shared: true });
     const { exports } = await WebAssembly.instantiate(module, { env: { memory } });
     return new Engine(module, memory, exports, threads);
+  }
+
+  get bytes(): ArrayBufferLike {
+    this.buffers.add(this.memory.buffer);
+    return this.memory.buffer;
+  }
+
+  owns(buffer: ArrayBufferLike): boolean {
+    return this.buffers.has(buffer);
   }
 
   park(): void {

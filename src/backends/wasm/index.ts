@@ -1,5 +1,6 @@
 import { platform } from "#platform";
-import { Backend, type Step, type Words } from "../backend.ts";
+import { Backend, type Host, type Step, type Words } from "../backend.ts";
+import { flopsOf } from "../cost.ts";
 import { type Arguments, type Buffer, type KernelName, ordered } from "../kernels.ts";
 import { Engine } from "./engine.ts";
 import { plans } from "./plans.ts";
@@ -18,13 +19,15 @@ const TASK_FLOPS = 2e5;
 const MOST_TASKS = 1024;
 /** Starting threads costs more than a job below this size takes. */
 const THREAD_FLOPS = 1e8;
+const LONG_FLOPS = 1e8;
 const YIELD_MILLISECONDS = 40;
 
 const align = (bytes: number) => Math.ceil(bytes / 64) * 64;
 
-export class WasmBackend extends Backend<WasmStep> {
+export class WasmBackend extends Backend<WasmStep> implements Host {
   readonly kind = "cpu";
   readonly adapter: string;
+  readonly host = this;
   readonly maxLength = 2 ** 26;
   private flops = 0;
   private yielded = performance.now();
@@ -39,12 +42,8 @@ export class WasmBackend extends Backend<WasmStep> {
     return new WasmBackend(await Engine.take(platform.canShareMemory() ? threads : 1));
   }
 
-  override expect(flops: number): void {
+  expect(flops: number): void {
     if (flops > THREAD_FLOPS) this.engine.recruit();
-  }
-
-  has(): boolean {
-    return true;
   }
 
   /** Never depends on the thread count, so neither does the order of any sum. */
@@ -53,11 +52,40 @@ export class WasmBackend extends Backend<WasmStep> {
   }
 
   allocate(length: number): Buffer {
-    const buffer = { length, address: this.engine.top };
-    this.engine.reach(buffer.address + align(4 * length));
-    this.engine.top += align(4 * length);
+    const buffer = this.reserve(length);
     this.clear(buffer);
     return buffer;
+  }
+
+  async place(length: number): Promise<Float32Array> {
+    // Queued steps have their scratch space where these words will lie.
+    await this.flush();
+    const { address } = this.reserve(length);
+    return new Float32Array(this.engine.bytes, address, length);
+  }
+
+  holds(data: ArrayBufferView): boolean {
+    return this.engine.owns(data.buffer);
+  }
+
+  override upload(data: Words): Buffer {
+    const buffer = this.reserve(data.length);
+    this.write(buffer, data);
+    return buffer;
+  }
+
+  lend(data: ArrayBufferView): Buffer {
+    const own: WasmBuffer = { length: data.byteLength / 4, address: data.byteOffset };
+    return this.holds(data) ? own : this.upload(new Uint32Array(data.buffer, own.address, own.length));
+  }
+
+  block(cells: Float32Array, starts: Uint32Array, columns: Uint32Array): Buffer {
+    const { address } = this.lend(cells) as WasmBuffer;
+    const block = this.reserve(1 + starts.length + columns.length);
+    this.write(block, Uint32Array.of(address));
+    this.write(block, starts, 1);
+    this.write(block, columns, 1 + starts.length);
+    return block;
   }
 
   write(buffer: Buffer, data: Words, offset = 0): void {
@@ -68,9 +96,7 @@ export class WasmBackend extends Backend<WasmStep> {
   }
 
   clear(buffer: Buffer): void {
-    const { address, length } = buffer as WasmBuffer;
-    const wipe = this.engine.exports.wipe as (address: number, bytes: number) => void;
-    this.enqueue({ name: "transfer", flops: 0, start: () => wipe(address, 4 * length) });
+    this.enqueue(this.launch("clear", { length: buffer.length, words: buffer }, flopsOf("clear", buffer)));
   }
 
   release(): void {
@@ -84,7 +110,7 @@ export class WasmBackend extends Backend<WasmStep> {
     const list = [...integers, ...reals, ...buffers.map((buffer) => (buffer as WasmBuffer | undefined)?.address ?? 0)];
     const [items, scratchWords = 0] = plans[name](args);
     const grain = Math.ceil(items / Math.max(1, Math.min(MOST_TASKS, Math.floor(flops / TASK_FLOPS))));
-    // Scratch lies above the stack: whatever is allocated there later is cleared later, too.
+    // Scratch lies above the stack: whatever is allocated there later is written later, too.
     const scratch = engine.top;
     const scratchBytes = align(4 * scratchWords);
     engine.reach(scratch + Math.min(engine.threads, items) * scratchBytes);
@@ -97,12 +123,11 @@ export class WasmBackend extends Backend<WasmStep> {
     this.busy = true;
     for (const step of steps) {
       tasks = step.start() ?? 0;
+      // Other work on this thread costs least now, when the helpers have the most to do.
+      if (tasks > 1 && step.flops > LONG_FLOPS) await this.breathe();
       for (let done = tasks === 0; !done;) {
         done = this.engine.work(tasks);
-        if (performance.now() - this.yielded < YIELD_MILLISECONDS) continue;
-        await platform.breathe();
-        this.signal?.throwIfAborted();
-        this.yielded = performance.now();
+        if (performance.now() - this.yielded > YIELD_MILLISECONDS) await this.breathe();
       }
     }
     this.busy = false;
@@ -118,7 +143,20 @@ export class WasmBackend extends Backend<WasmStep> {
     return () => (this.engine.top = top);
   }
 
+  private async breathe(): Promise<void> {
+    await platform.breathe();
+    this.signal?.throwIfAborted();
+    this.yielded = performance.now();
+  }
+
+  private reserve(length: number): WasmBuffer {
+    const address = this.engine.top;
+    this.engine.reach(address + align(4 * length));
+    this.engine.top += align(4 * length);
+    return { length, address };
+  }
+
   private view(buffer: Buffer): Uint32Array {
-    return new Uint32Array(this.engine.memory.buffer, (buffer as WasmBuffer).address, buffer.length);
+    return new Uint32Array(this.engine.bytes, (buffer as WasmBuffer).address, buffer.length);
   }
 }

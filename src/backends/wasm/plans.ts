@@ -3,12 +3,18 @@ import { type KernelName, PANEL, type Sizes } from "../kernels.ts";
 /** A kernel's independent items, and the words of scratch space that a thread needs for them. */
 type Plan = [items: number, scratch?: number];
 
-// These mirror the constants of assembly/tile.ts.
+// These mirror the constants of assembly/tile.ts and scale.ts.
 const DEPTH = 128;
 const STRIPE = 256;
 const BAND = 32;
+const SUMMARY = { band: 16, stripe: 128 };
 
 export const plans: { [K in KernelName]: (sizes: Sizes<K>) => Plan } = {
+  clear: (a) => [a.length],
+  summarise: (a) => [a.parts * Math.ceil(a.width / SUMMARY.stripe), 2 * SUMMARY.band * SUMMARY.stripe],
+  standardise: (a) => [a.rows, 2 * a.width],
+  countGaps: (a) => [a.rows],
+  listGaps: (a) => [a.rows],
   sum: (a) => [a.length / 4],
   change: (a) => [a.parts],
   gram: (a) => [a.components * a.splits * Math.ceil(a.stride / STRIPE), (DEPTH + 1) * a.stride],
@@ -21,6 +27,7 @@ export const plans: { [K in KernelName]: (sizes: Sizes<K>) => Plan } = {
   sweep: (a) => [a.rows, a.stride],
   condition: (a) => [a.components * a.splits, 8 * a.stride + 8 * (a.mostGaps + 8) ** 2 + 64],
   weigh: (a) => [a.rows],
+  mix: (a) => [a.rows],
   expand: (a) => [a.rows],
   pickGaps: (a) => [a.rows],
   multiply: (a) => [a.splits * Math.ceil(a.rows / (2 * BAND)), DEPTH * (8 + 2 * BAND) + 32],
@@ -35,5 +42,4 @@ export const plans: { [K in KernelName]: (sizes: Sizes<K>) => Plan } = {
   fitness: (a) => [a.cuckoos, 2 * a.stride],
   trade: (a) => [a.rows],
   sortStep: (a) => [a.size],
-  chooseGoal: () => [1],
 };

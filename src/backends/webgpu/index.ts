@@ -1,44 +1,30 @@
 import { GpuError, messageOf } from "../../errors.ts";
-import { Backend, type Step, type Words } from "../backend.ts";
-import { type Arguments, type Buffer, type KernelName, ordered, type Sizes, Wanted } from "../kernels.ts";
+import { remembered } from "../../maps.ts";
+import { Backend, type Host, type Step, type Words } from "../backend.ts";
+import type { Arguments, Buffer, KernelName, SharedName } from "../kernels.ts";
 import { describeAdapter, type Lease } from "./device.ts";
-import {
-  conditionPlans,
-  drainWorkgroups,
-  longestLoops,
-  slowness,
-  type ShaderName,
-  spreadWords,
-  workgroups,
-} from "./plans.ts";
-import { shaderSource } from "./shaders.ts";
+import { type Dispatch, plans, slowness } from "./plans.ts";
+import { shaderSource, signatureOf } from "./shaders.ts";
 
 interface GpuBuffer extends Buffer {
   handle: GPUBuffer;
 }
 
-interface Dispatch {
-  shader: string;
-  integers: number[];
-  reals: number[];
-  buffers: (Buffer | undefined)[];
-  groups: number;
-}
+type Program = ReturnType<typeof signatureOf> & { pipeline: GPUComputePipeline };
 
-type GpuStep = Step & ({ dispatches: Dispatch[] } | { clear: GPUBuffer } | { write(): void });
+type GpuStep = Step & ({ dispatches: Required<Dispatch>[] } | { clear: GPUBuffer } | { write(): void });
 
 // Node has no GPUBufferUsage global.
 const [MAP_READ, COPY_SRC, COPY_DST, UNIFORM, STORAGE] = [1, 4, 8, 64, 128];
 const UNIFORM_BYTES = 256;
+const PASSAGE_WORDS = 2 ** 18;
 /** About 100 ms on an integrated GPU; a longer submission freezes the desktop. */
 const SUBMISSION_FLOPS = 2e10;
 const SUBMISSION_STEPS = 256;
 /** The host waits after this many submissions, so that a request to stop is heard. */
 const UNSETTLED_SUBMISSIONS = 6;
-/** A dispatch cannot be interrupted, and one of some seconds makes the driver reset. */
-const LONGEST_LOOP = 2.5e6;
 
-const pipelines = new WeakMap<GPUDevice, Map<string, GPUComputePipeline>>();
+const programs = new WeakMap<GPUDevice, Map<string, Program>>();
 const losses = new WeakMap<GPUDevice, { reason?: string }>();
 
 export class GpuBackend extends Backend<GpuStep> {
@@ -50,25 +36,25 @@ export class GpuBackend extends Backend<GpuStep> {
   /** Buffers that outlive scopes: stand-ins for unused bindings, and kernels' private space. */
   private readonly kept = new Map<string, GpuBuffer>();
   private readonly checks: Promise<GPUError | null>[] = [];
+  private readonly passage = new Uint32Array(PASSAGE_WORDS);
   private unsettledFlops = 0;
 
-  constructor(private readonly lease: Lease) {
+  constructor(
+    private readonly lease: Lease,
+    readonly host: Host,
+  ) {
     super();
     const { device } = lease;
     this.device = device;
     this.adapter = describeAdapter(device.adapterInfo);
     const bytes = Math.min(device.limits.maxStorageBufferBindingSize, device.limits.maxBufferSize);
     this.maxLength = Math.min(Math.floor(bytes / 4), 2 ** 26);
-    if (!pipelines.has(device)) {
+    if (!programs.has(device)) {
       const loss: { reason?: string } = {};
       void device.lost.then((info) => (loss.reason = info.message || info.reason));
       losses.set(device, loss);
-      pipelines.set(device, new Map());
+      programs.set(device, new Map());
     }
-  }
-
-  has(name: KernelName): boolean {
-    return name in workgroups;
   }
 
   splits(rows: number, tiles: number): number {
@@ -85,8 +71,15 @@ export class GpuBackend extends Backend<GpuStep> {
     if (data.length === 0) return;
     this.usage.bytesUp += data.byteLength;
     const { handle } = buffer as GpuBuffer;
-    const write = () =>
-      this.device.queue.writeBuffer(handle, 4 * offset, data.buffer, data.byteOffset, data.byteLength);
+    const words = new Uint32Array(data.buffer, data.byteOffset, data.length);
+    // Dawn for Node crashes on shared memory, which the host's is, so the words go through a plain array.
+    const write = () => {
+      for (let at = 0; at < words.length; at += PASSAGE_WORDS) {
+        const piece = words.subarray(at, at + PASSAGE_WORDS);
+        this.passage.set(piece);
+        this.device.queue.writeBuffer(handle, 4 * (offset + at), this.passage.buffer, 0, piece.byteLength);
+      }
+    };
     this.enqueue({ name: "transfer", flops: 0, write });
   }
 
@@ -94,41 +87,31 @@ export class GpuBackend extends Backend<GpuStep> {
     this.enqueue({ name: "transfer", flops: 0, clear: (buffer as GpuBuffer).handle });
   }
 
+  block(cells: Float32Array, starts: Uint32Array, columns: Uint32Array): Buffer {
+    const block = this.allocate(cells.length + starts.length + columns.length);
+    this.write(block, cells);
+    this.write(block, starts, cells.length);
+    this.write(block, columns, cells.length + starts.length);
+    return block;
+  }
+
+  override scope<T>(work: () => T | Promise<T>): Promise<T> {
+    return this.host.scope(() => super.scope(work));
+  }
+
   release(): void {
     for (const handle of this.buffers.splice(0)) handle.destroy();
     for (const { handle } of this.kept.values()) handle.destroy();
     this.lease.giveBack();
+    this.host.release();
   }
 
   protected launch<K extends KernelName>(name: K, args: Arguments<K>, flops: number): GpuStep {
-    const loopOf = longestLoops[name as ShaderName] as ((sizes: unknown) => number) | undefined;
-    if (loopOf && loopOf(args) > LONGEST_LOOP) {
-      throw new GpuError(
-        `this shape would hold the GPU in one ${name} step for seconds, which the CPU backend can do safely`,
-      );
-    }
-    const groups = (workgroups[name as ShaderName] as (sizes: unknown) => number)(args);
-    const dispatch = { shader: name, ...ordered(name, args), groups };
-    const dispatches =
-      name === "condition" ? this.conditioning(dispatch, args as unknown as Sizes<"condition">) : [dispatch];
-    return { name, flops, dispatches: groups > 0 ? dispatches : [] };
-  }
-
-  /** WGSL has no float atomics, so the spread is summed in fixed point and then drained into `partials`. */
-  private conditioning(dispatch: Dispatch, sizes: Sizes<"condition">): Dispatch[] {
-    const partials = dispatch.buffers.pop();
-    const spreads = sizes.wanted & Wanted.spread;
-    const spread = this.keep("spread", spreads ? spreadWords(sizes) : 4);
-    const dispatches = conditionPlans(sizes).map(({ shader, groups, scratch }) => ({
-      ...dispatch,
-      shader,
-      groups,
-      buffers: [...dispatch.buffers, spread, this.keep("scratch", scratch)],
-    }));
-    if (!spreads) return dispatches;
-    const integers = [sizes.stride, sizes.variables, sizes.components];
-    const groups = drainWorkgroups(sizes);
-    return [...dispatches, { shader: "drainSpread", integers, reals: [], buffers: [spread, partials], groups }];
+    const plan = plans[name as SharedName](args as never, (key, length) => this.keep(key, length));
+    const dispatches = (typeof plan === "number" ? [{ groups: plan }] : plan)
+      .filter(({ groups }) => groups > 0)
+      .map((own) => ({ shader: name, constants: {}, ...own, with: { ...args, ...own.with } }));
+    return { name, flops, dispatches };
   }
 
   protected async execute(steps: GpuStep[], settle: boolean): Promise<number> {
@@ -140,7 +123,7 @@ export class GpuBackend extends Backend<GpuStep> {
       [batch, load] = [[], 0];
     };
     for (const step of steps) {
-      const weight = step.flops * (slowness[step.name as KernelName] ?? 1);
+      const weight = step.flops * (slowness[step.name] ?? 1);
       if ("write" in step || batch.length === SUBMISSION_STEPS || load + weight > SUBMISSION_FLOPS) submit();
       if (this.unsettledFlops > UNSETTLED_SUBMISSIONS * SUBMISSION_FLOPS) {
         await this.settle(() => this.device.queue.onSubmittedWorkDone());
@@ -199,22 +182,23 @@ export class GpuBackend extends Backend<GpuStep> {
   private submit(steps: GpuStep[]): void {
     const { device } = this;
     const count = steps.reduce((total, step) => total + ("dispatches" in step ? step.dispatches.length : 0), 1);
-    const sizes = new ArrayBuffer(UNIFORM_BYTES * count);
-    const uniforms = device.createBuffer({ size: sizes.byteLength, usage: UNIFORM | COPY_DST });
+    const words = new DataView(new ArrayBuffer(UNIFORM_BYTES * count));
+    const uniforms = device.createBuffer({ size: words.byteLength, usage: UNIFORM | COPY_DST });
     const encoder = device.createCommandEncoder();
     let offset = 0;
     for (const step of steps) {
       if ("clear" in step) encoder.clearBuffer(step.clear);
-      for (const { shader, integers, reals, buffers, groups } of "dispatches" in step ? step.dispatches : []) {
-        new Uint32Array(sizes, offset).set(integers);
-        new Float32Array(sizes, offset + 4 * integers.length).set(reals);
+      for (const { shader, constants, groups, with: args } of "dispatches" in step ? step.dispatches : []) {
+        const { pipeline, sizes, buffers } = this.program(shader, constants);
+        sizes.forEach(({ name, isReal }, i) =>
+          words[isReal ? "setFloat32" : "setUint32"](offset + 4 * i, args[name] as number, true),
+        );
         const resources = [
           { buffer: uniforms, offset, size: UNIFORM_BYTES },
-          ...buffers.map((buffer, slot) => ({
-            buffer: ((buffer ?? this.keep(`unused ${slot}`, 4)) as GpuBuffer).handle,
+          ...buffers.map((name, slot) => ({
+            buffer: ((args[name] ?? this.keep(`unused ${slot}`, 4)) as GpuBuffer).handle,
           })),
         ];
-        const pipeline = this.pipeline(shader);
         const entries = resources.map((resource, binding) => ({ binding, resource }));
         const height = Math.ceil(groups / device.limits.maxComputeWorkgroupsPerDimension);
         const pass = encoder.beginComputePass();
@@ -225,18 +209,18 @@ export class GpuBackend extends Backend<GpuStep> {
         offset += UNIFORM_BYTES;
       }
     }
-    device.queue.writeBuffer(uniforms, 0, sizes);
+    device.queue.writeBuffer(uniforms, 0, words.buffer);
     device.queue.submit([encoder.finish()]);
     uniforms.destroy();
   }
 
-  private pipeline(shader: string): GPUComputePipeline {
-    const cache = pipelines.get(this.device)!;
-    if (!cache.has(shader)) {
-      const module = this.device.createShaderModule({ label: shader, code: shaderSource(shader) });
-      cache.set(shader, this.device.createComputePipeline({ label: shader, layout: "auto", compute: { module } }));
-    }
-    return cache.get(shader)!;
+  private program(shader: string, constants: Record<string, number>): Program {
+    const label = [shader, ...Object.values(constants)].join(" ");
+    return remembered(programs.get(this.device)!, label, () => {
+      const code = shaderSource(shader);
+      const compute = { module: this.device.createShaderModule({ label, code }), constants };
+      return { ...signatureOf(code), pipeline: this.device.createComputePipeline({ label, layout: "auto", compute }) };
+    });
   }
 
   /** Error scopes are one stack per device: opening and closing them without a pause keeps calls apart. */

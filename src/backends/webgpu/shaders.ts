@@ -8,3 +8,12 @@ export function shaderSource(name: string): string {
   const uses = /^\/\/ uses: (.+)$/m.exec(text)?.[1].split(" ") ?? [];
   return [text, ...["grid", ...uses].map((common) => fileText(`common/${common}`))].join("\n");
 }
+
+/** What a shader takes, by name and in its own order: the fields of its `Sizes`, and its storage buffers. */
+export function signatureOf(source: string) {
+  const fields = /struct Sizes \{([^}]*)\}/.exec(source)![1];
+  return {
+    sizes: [...fields.matchAll(/(\w+): (u32|f32)/g)].map(([, name, type]) => ({ name, isReal: type === "f32" })),
+    buffers: [...source.matchAll(/var<storage, \w+> (\w+)/g)].map(([, name]) => name),
+  };
+}

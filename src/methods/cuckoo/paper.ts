@@ -13,6 +13,17 @@ const GENERATION_FLOPS = 4e10;
 /** A normal start about the middle of the range, with a deviation of a sixth of it: 12 uniform steps of a twelfth. */
 const START = { terms: 12, radius: 1 / 12 };
 
+/** Cuckoos lie in order of rank, so the best of the cluster with the best mean score is its first. */
+export function bestOfBestCluster(labels: Uint32Array, scoreOf: (rank: number) => number): number {
+  const clusters: { first: number; total: number; size: number }[] = [];
+  labels.forEach((label, rank) => {
+    const cluster = (clusters[label] ??= { first: rank, total: 0, size: 0 });
+    cluster.total += scoreOf(rank);
+    cluster.size++;
+  });
+  return clusters.reduce((best, other) => (other.total / other.size < best.total / best.size ? other : best)).first;
+}
+
 export function paperSearch(problem: Problem, best: Flock, context: Context, choices: string[]): Search {
   const { backend, settings } = context;
   const {
@@ -54,7 +65,7 @@ export function paperSearch(problem: Problem, best: Flock, context: Context, cho
     population,
     generations: settings.generations ?? 10,
     advance: (generation) =>
-      backend.scope(() => {
+      backend.scope(async () => {
         // Each cuckoo competes with its eggs, so it is listed first among them, with no radius.
         const eggs = Array.from({ length: flock.size }, () => minEggs + random.below(maxEggs - minEggs + 1));
         const allEggs = sum(eggs);
@@ -76,14 +87,9 @@ export function paperSearch(problem: Problem, best: Flock, context: Context, cho
 
         if (clusters > 1) {
           const { labels } = kMeans(backend, flock.parts, { variables: gaps, clusters, rounds: 5 }, random);
-          backend.run("chooseGoal", {
-            length: flock.size,
-            clusters,
-            scores: brood.scores,
-            order,
-            labels,
-            goal: leader,
-          });
+          const [ranked, scores] = [await backend.readIndices(order, flock.size), await backend.read(brood.scores)];
+          const chosen = bestOfBestCluster(await backend.readIndices(labels), (rank) => scores[ranked[rank]]);
+          backend.write(leader, Uint32Array.of(chosen));
         }
         goal.hatchFrom(flock, { parents: leader });
         flock.fly(goal.nest, Math.max(0, motion - motionStep * generation), random.bits(), false);

@@ -137,17 +137,17 @@ export async function poseProblem(whole: Matrix, context: Context, choices: stri
   const spans = most.map((value, j) => value - least[j] || 1);
   const floors = least.map((value, j) => Math.round((64 * value) / spans[j]) / 64);
   const scaled = (rows: Float32Array[]) =>
-    buildMatrix(rows.length, variables, (i, values, start) =>
+    buildMatrix(backend.host, rows.length, variables, (i, values, start) =>
       rows[i].forEach(
         (value, j) => (values[start + j] = floors[j] + Math.round(((value - least[j]) / spans[j]) * STEPS) / STEPS),
       ),
     );
   const chosen = await chooseReference(whole, context, choices);
-  const matrix = scaled(incomplete.map((row) => rowOf(whole, row)));
-  const reference = scaled(chosen.reference);
+  const matrix = await scaled(incomplete.map((row) => rowOf(whole, row)));
+  const reference = await scaled(chosen.reference);
 
   const baseline = new Float32Array(2 * stride ** 2);
-  baseline.set(await gramOf(backend, matrix, scaled(chosen.kept)));
+  baseline.set(await gramOf(backend, matrix, await scaled(chosen.kept)));
   const gram = await gramOf(backend, reference);
   const { between } = correlations((i, j) => gram[i * stride + j], matrix);
   for (let i = 0; i < variables; i++)

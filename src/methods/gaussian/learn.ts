@@ -19,12 +19,16 @@ const MOST_ROWS = 100_000;
 const LEAST_SLOPE = 0.35;
 const LEAST_EVIDENCE = 40;
 
-function sampleRows(matrix: Matrix, context: Context, choices: string[]): Matrix {
+async function sampleRows(matrix: Matrix, context: Context, choices: string[]): Promise<Matrix> {
   const affordable = Math.min(MOST_ROWS, (matrix.rows * FIT_FLOPS) / stepFlops(matrix));
   const count = Math.floor(Math.max(affordable, ROWS_PER_VARIABLE * matrix.variables));
   if (count > 0.8 * matrix.rows) return matrix;
   choices.push(`The model was fitted on a random ${count} of the ${matrix.rows} rows, and fills all of them.`);
-  return selectRows(matrix, new Random(context.settings.seed, "rows").sample(matrix.rows, count).sort());
+  return selectRows(
+    context.backend.host,
+    matrix,
+    new Random(context.settings.seed, "rows").sample(matrix.rows, count).sort(),
+  );
 }
 
 /** Hiding cells at random cannot judge a detection limit, so it is decided on the evidence for the curve's slope. */
@@ -47,8 +51,8 @@ async function findLimit(fit: GaussianFit, ridge: number, plan: Plan, context: C
 export async function learnEnsemble(whole: Matrix, plan: Plan, context: Context): Promise<Fit<Ensemble>> {
   const { backend, settings } = context;
   const choices: string[] = [];
-  const matrix = sampleRows(whole, context, choices);
-  const folds = holdOut(matrix, context);
+  const matrix = await sampleRows(whole, context, choices);
+  const folds = await holdOut(matrix, context);
   const sizes = folds.length > 0 ? plan.sizes(matrix) : [];
   const tuning: Tuning =
     folds.length > 0

@@ -2,7 +2,7 @@
 // lie nearest to it, so a mixture's cost hardly grows with its size.
 import type { Backend } from "../../backends/backend.ts";
 import type { Buffer } from "../../backends/kernels.ts";
-import { gapsIn, type Matrix } from "../../matrix.ts";
+import type { Matrix } from "../../matrix.ts";
 import { Random } from "../../random.ts";
 import { type Block, MOST_SLOTS } from "../../routines/blocks.ts";
 import { type Dense, expand, kMeans, multiply, rankingPitch, smallestInRows } from "../../routines/dense.ts";
@@ -166,28 +166,10 @@ export function fillFromMixture(
       gaussians: backend.upload(mixture.precisions),
       logDeterminants: backend.upload(mixture.logDeterminants),
     };
-    const spreads = out.variances && backend.allocate(members.fills.length);
-    expect(backend, members, parameters, 0, spreads);
-    const states = await backend.read(members.states);
-    const fills = await backend.read(members.fills);
-    const variances = spreads && (await backend.read(spreads));
-    const { slots, gaps, rows, firstRow, firstGap, variables } = members;
-    for (let row = 0, first = 0; row < rows; row++) {
-      const count = gapsIn(matrix, firstRow + row);
-      for (let slot = 0; slot < slots; slot++) {
-        const share = states[STATE.length * (row * slots + slot) + STATE.share];
-        for (let gap = first; gap < first + count; gap++) out.fills[firstGap + gap] += share * fills[slot * gaps + gap];
-      }
-      for (let slot = 0; variances && slot < slots; slot++) {
-        const state = STATE.length * (row * slots + slot);
-        const scale = (FREEDOM + states[state + STATE.distance]) / (FREEDOM + variables - count - 2);
-        for (let gap = first; gap < first + count; gap++) {
-          const apart = fills[slot * gaps + gap] - out.fills[firstGap + gap];
-          out.variances![firstGap + gap] +=
-            states[state + STATE.share] * (scale * variances[slot * gaps + gap] + apart ** 2);
-        }
-      }
-      first += count;
-    }
+    const variances = out.variances && backend.allocate(members.fills.length);
+    expect(backend, members, parameters, 0, variances);
+    backend.run("mix", { ...members, withVariances: variances ? 1 : 0, freedom: FREEDOM, variances });
+    out.fills.set(await backend.read(members.fills, block.gaps), block.firstGap);
+    out.variances?.set(await backend.read(variances!, block.gaps), block.firstGap);
   });
 }

@@ -138,7 +138,7 @@ export async function tune(
 
   // These folds decide nothing about the fills, which so are the same with and without standard errors.
   const wanted = { enough: CALIBRATION_CELLS - truth.length, most: 12, purpose: "calibration" };
-  for (const fold of settings.errors && !neighbourWeight ? holdOut(matrix, context, wanted) : []) {
+  for (const fold of settings.errors && !neighbourWeight ? await holdOut(matrix, context, wanted) : []) {
     trials.push(await backend.scope(() => finish(fold, new GaussianFit(context, fold.matrix), 8)));
     predicted.push(...blend(hiddenPart(trials.slice(-1), "fills"), weights));
   }
