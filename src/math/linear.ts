@@ -56,12 +56,14 @@ export function solveBackward(factor: Rows, side: ArrayLike<number>): Float64Arr
 export const solve = (factor: Rows, side: ArrayLike<number>): Float64Array =>
   solveBackward(factor, solveForward(factor, side));
 
+function addScaled(target: Float64Array, source: ArrayLike<number>, factor: number): void {
+  for (let j = 0; j < target.length; j++) target[j] += factor * source[j];
+}
+
 /** rows' x values. */
 export function weightedSum(rows: ArrayLike<number>[], weights: ArrayLike<number>, size: number): Float64Array {
   const total = new Float64Array(size);
-  rows.forEach((row, i) => {
-    for (let j = 0; j < size; j++) total[j] += weights[i] * row[j];
-  });
+  for (let i = 0; i < rows.length; i++) if (weights[i] !== 0) addScaled(total, rows[i], weights[i]);
   return total;
 }
 
@@ -72,38 +74,69 @@ export function leastSquares(design: ArrayLike<number>[], response: ArrayLike<nu
   return { factor, coefficients, residuals };
 }
 
-/** Jacobi's eigenvalues and eigenvectors (as rows) of a symmetric matrix, given by its lower triangle. */
-export function eigen(lower: Rows): { values: number[]; vectors: Rows } {
-  const size = lower.length;
-  const a = lower.map((row, i) => row.map((value, j) => (j > i ? lower[j][i] : value)));
-  const vectors = a.map((row, i) => row.map((_, j) => Number(i === j)));
-  const rotate = (x: Float64Array, y: Float64Array, cos: number, sin: number) => {
-    for (let k = 0; k < size; k++) {
-      const old = x[k];
-      x[k] = cos * old - sin * y[k];
-      y[k] = sin * old + cos * y[k];
-    }
-  };
-  for (let round = 0, turned = true; turned && round < 30; round++) {
-    turned = false;
-    for (let i = 1; i < size; i++) {
-      for (let j = 0; j < i; j++) {
-        const [first, second, between] = [a[j][j], a[i][i], a[i][j]];
-        if (between ** 2 <= 1e-18 * Math.abs(first * second)) continue;
-        turned = true;
-        const tangent = Math.tan(Math.atan((2 * between) / (second - first)) / 2);
-        const cos = 1 / Math.hypot(1, tangent);
-        rotate(a[j], a[i], cos, cos * tangent);
-        rotate(vectors[j], vectors[i], cos, cos * tangent);
-        [a[j][j], a[i][i], a[i][j], a[j][i]] = [first - tangent * between, second + tangent * between, 0, 0];
-        for (let k = 0; k < size; k++) {
-          a[k][j] = a[j][k];
-          a[k][i] = a[i][k];
-        }
-      }
+function rotate(x: Float64Array, y: Float64Array, cos: number, sin: number): void {
+  for (let k = 0; k < x.length; k++) {
+    const old = x[k];
+    x[k] = cos * old - sin * y[k];
+    y[k] = sin * old + cos * y[k];
+  }
+}
+
+/** Reflects a symmetric matrix, in place, into a tridiagonal one. Returns the basis, as rows, in which it is that. */
+function tridiagonalise(a: Rows): Rows {
+  const basis = a.map((row, i) => row.map((_, j) => Number(i === j)));
+  for (let k = 0; k < a.length - 2; k++) {
+    const normal = a[k].slice().fill(0, 0, k + 1);
+    const length = Math.sqrt(dot(normal, normal));
+    if (length === 0) continue;
+    normal[k + 1] += normal[k + 1] < 0 ? -length : length;
+    const twice = 2 / dot(normal, normal);
+    const image = weightedSum(a, normal, a.length);
+    addScaled(image, normal, (-twice / 2) * dot(image, normal));
+    const turned = weightedSum(basis, normal, a.length);
+    for (let i = k; i < a.length; i++) {
+      addScaled(a[i], image, -twice * normal[i]);
+      addScaled(a[i], normal, -twice * image[i]);
+      addScaled(basis[i], turned, -twice * normal[i]);
     }
   }
-  return { values: a.map((row, i) => row[i]), vectors };
+  return basis;
+}
+
+/** The eigenvalues and eigenvectors (as rows) of a symmetric matrix, given by its lower triangle, by shifted QR steps. */
+export function eigen(lower: Rows): { values: number[]; vectors: Rows } {
+  const a = lower.map((row, i) => row.map((value, j) => (j > i ? lower[j][i] : value)));
+  const vectors = tridiagonalise(a);
+  const values = a.map((row, i) => row[i]);
+  const beside = a.map((row, i) => row[i + 1] ?? 0);
+  const negligible = 1e-16 * Math.max(...values.map(Math.abs));
+  for (let last = a.length - 1, steps = 0; last > 0 && steps < 30 * a.length; steps++) {
+    let first = last;
+    while (Math.abs(beside[first - 1]) > negligible) first--;
+    if (first === last) {
+      last--;
+      continue;
+    }
+    // Wilkinson's shift makes a bulge, which rotations chase off the end.
+    const half = (values[last - 1] - values[last]) / 2;
+    const shift =
+      values[last] - beside[last - 1] ** 2 / (half + (half < 0 ? -1 : 1) * Math.hypot(half, beside[last - 1]));
+    for (let k = first, kept = values[first] - shift, bulge = beside[first]; k < last; k++) {
+      const length = Math.sqrt(kept * kept + bulge * bulge);
+      const cos = length ? kept / length : 1;
+      const sin = length ? -bulge / length : 0;
+      if (k > first) beside[k - 1] = length;
+      const apart = values[k] - values[k + 1];
+      const moved = sin * (sin * apart + 2 * cos * beside[k]);
+      values[k] -= moved;
+      values[k + 1] += moved;
+      kept = beside[k] = cos * sin * apart + (cos * cos - sin * sin) * beside[k];
+      bulge = -sin * beside[k + 1];
+      beside[k + 1] *= cos;
+      rotate(vectors[k], vectors[k + 1], cos, sin);
+    }
+  }
+  return { values, vectors };
 }
 
 /** Weights of at least 0 that add up to 1 and minimise w' G w, by exact steps between pairs. */

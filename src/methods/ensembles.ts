@@ -19,7 +19,7 @@ function mixtureSizes(matrix: Matrix, least: number): number[] {
   const { rows, stride, variables } = matrix;
   if (variables < 2) return [];
   const fitting = SIZES.filter((size) => 40 + size * ROWS_PER_COMPONENT <= rows && size * stride ** 2 <= MIXTURE_WORDS);
-  return fitting.slice(0, Math.max(least, Math.floor(MIXTURE_FLOPS / stepFlops(matrix)))).sort((a, b) => a - b);
+  return fitting.slice(0, Math.max(least, Math.floor(MIXTURE_FLOPS / stepFlops(matrix))));
 }
 
 function ensembleMethod(name: string, planFor: (matrix: Matrix, context: Context) => Partial<Plan>): Method<Ensemble> {

@@ -2,14 +2,15 @@ import type { Host } from "../backends/backend.ts";
 import { clamp, dot, mean, range, sum, thin } from "../math/statistics.ts";
 import { gapAt, gapsIn, type Matrix, sealMatrix } from "../matrix.ts";
 import { Random } from "../random.ts";
-import type { Context, Findings } from "./method.ts";
+import type { Context, Findings, Scaling } from "./method.ts";
 
 /** A matrix with some known cells hidden. */
 export interface Fold {
   matrix: Matrix;
-  /** For each hidden cell: its gap in `matrix`, its row, and its value. */
+  /** For each hidden cell: its gap in `matrix`, its row and column, and its value. */
   gaps: number[];
   rows: number[];
+  columns: number[];
   truth: number[];
   /** How many real gaps it stands for. */
   weights: number[];
@@ -30,43 +31,36 @@ const PLENTY = 50_000;
  * as that one, so that the hidden cells are no harder to fill than the real gaps.
  */
 async function hide(host: Host, matrix: Matrix, wanted: number, donors: number[], random: Random): Promise<Fold> {
-  const { rows, variables, gapStarts, gapColumns } = matrix;
+  const { rows, variables, stride, gapStarts, gapColumns } = matrix;
   const room = new Float64Array(variables).fill(rows / 4);
   for (let gap = 0; gap < gapColumns.length; gap++) room[gapColumns[gap]] -= 1 / 4;
-  const hidden = new Map<number, number[]>();
-  const weights = new Map<number, number>();
-  let count = 0;
+  const values = await host.place(matrix.values.length);
+  values.set(matrix.values);
+  const fold = { rows: [] as number[], columns: [] as number[], truth: [] as number[], weights: [] as number[] };
   for (const row of random.sample(rows)) {
-    if (count >= wanted) break;
+    if (fold.rows.length >= wanted) break;
     const donor = donors[random.below(donors.length)];
     const pattern =
       donor === undefined
         ? random.sample(variables, Math.ceil(SHARE * variables))
         : gapColumns.subarray(gapStarts[donor], gapStarts[donor + 1]);
     const open: number[] = [];
-    for (const j of pattern) if (!Number.isNaN(matrix.values[row * matrix.stride + j]) && room[j] >= 1) open.push(j);
+    for (let k = 0; k < pattern.length; k++)
+      if (!Number.isNaN(values[row * stride + pattern[k]]) && room[pattern[k]] >= 1) open.push(pattern[k]);
     const own = gapsIn(matrix, row);
-    const size = Math.min(Math.max(1, pattern.length - own), variables - own - 1);
-    const columns = random.shuffleFront(open, size).slice(0, Math.max(0, size));
-    for (const j of columns) room[j]--;
-    hidden.set(row, columns);
-    weights.set(row, pattern.length / columns.length);
-    count += columns.length;
-  }
-  const values = await host.place(matrix.values.length);
-  values.set(matrix.values);
-  for (const [row, columns] of hidden) for (const j of columns) values[row * matrix.stride + j] = NaN;
-  const trial = await sealMatrix(host, rows, variables, values);
-  const fold: Fold = { matrix: trial, gaps: [], rows: [], truth: [], weights: [] };
-  for (const [row, columns] of hidden) {
-    for (const j of columns) {
-      fold.gaps.push(gapAt(trial, row, j));
+    const size = Math.min(Math.max(1, pattern.length - own), variables - own - 1, open.length);
+    random.shuffleFront(open, size);
+    for (let k = 0; k < size; k++) {
+      room[open[k]]--;
       fold.rows.push(row);
-      fold.weights.push(weights.get(row)!);
-      fold.truth.push(matrix.values[row * matrix.stride + j]);
+      fold.columns.push(open[k]);
+      fold.truth.push(values[row * stride + open[k]]);
+      fold.weights.push(pattern.length / size);
+      values[row * stride + open[k]] = NaN;
     }
   }
-  return fold;
+  const trial = await sealMatrix(host, rows, variables, values);
+  return { ...fold, matrix: trial, gaps: fold.rows.map((row, i) => gapAt(trial, row, fold.columns[i])) };
 }
 
 /** No folds at all where the table is too small to spare a cell. */
@@ -94,14 +88,27 @@ export const atHidden = (folds: Fold[], perFold: ArrayLike<number>[]): number[] 
 
 export const truthOf = (folds: Fold[]): number[] => join(folds.map((fold) => fold.truth));
 
+/** For each hidden cell, the mean of its row's known values. A row's hidden cells lie together. */
+function rowMeansOf({ matrix, rows }: Fold, { centres, scales }: Scaling): number[] {
+  const { values, stride, variables } = matrix;
+  let total = 0;
+  return rows.map((row, i) => {
+    if (row !== rows[i - 1]) total = knownSum(values, row * stride, centres, scales);
+    return total / (variables - gapsIn(matrix, row));
+  });
+}
+
+function knownSum(values: Float32Array, start: number, centres: Float64Array, scales: Float64Array): number {
+  let total = 0;
+  for (let j = 0; j < scales.length; j++) total += centres[j] + scales[j] * values[start + j] || 0;
+  return total;
+}
+
 /** The NRMSE of `predicted` on the hidden cells, beside that of plain means. Unlike units are compared standardised. */
 export function judge(folds: Fold[], predicted: number[], context: Context): Partial<Findings> {
   const { centres, scales } = context.scaling;
   const rows = join(folds.map((fold) => fold.rows));
-  const columns = atHidden(
-    folds,
-    folds.map((fold) => fold.matrix.gapColumns),
-  );
+  const columns = join(folds.map((fold) => fold.columns));
   const restored = (values: number[]) =>
     context.oneUnit ? values.map((z, i) => context.restore(z, rows[i], columns[i])) : values;
   const truth = restored(truthOf(folds));
@@ -115,20 +122,7 @@ export function judge(folds: Fold[], predicted: number[], context: Context): Par
 
   const baselines = [{ name: "column means", error: errorOf(truth.map(() => 0)) }];
   if (context.oneUnit) {
-    const rowMeans = folds.flatMap((fold) => {
-      const means = new Map<number, number>();
-      for (const row of new Set(fold.rows)) {
-        let [total, count] = [0, 0];
-        for (let j = 0, at = row * fold.matrix.stride; j < scales.length; j++) {
-          const z = fold.matrix.values[at + j];
-          if (Number.isNaN(z)) continue;
-          total += centres[j] + scales[j] * z;
-          count++;
-        }
-        means.set(row, total / count);
-      }
-      return fold.rows.map((row) => means.get(row)!);
-    });
+    const rowMeans = join(folds.map((fold) => rowMeansOf(fold, context.scaling)));
     baselines.push({
       name: "row means",
       error: errorOf(rowMeans.map((x, i) => (x - centres[columns[i]]) / scales[columns[i]])),
@@ -145,10 +139,7 @@ export function judge(folds: Fold[], predicted: number[], context: Context): Par
 
 /** Each variable's root mean square error on the hidden cells, pulled toward the overall one by five cells' worth. */
 export function errorsByVariable(folds: Fold[], predicted: number[], variables: number): Float32Array {
-  const columns = atHidden(
-    folds,
-    folds.map((fold) => fold.matrix.gapColumns),
-  );
+  const columns = join(folds.map((fold) => fold.columns));
   const squares = truthOf(folds).map((truth, i) => (truth - predicted[i]) ** 2);
   const totals = new Float32Array(variables).fill(5 * (squares.length > 0 ? mean(squares) : 1));
   const counts = new Float32Array(variables).fill(5);

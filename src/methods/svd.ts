@@ -1,7 +1,7 @@
 // A low-rank model, by subspace iteration on the filled matrix. Nothing in it is variables x variables.
 import type { Backend } from "../backends/backend.ts";
 import type { Buffer } from "../backends/kernels.ts";
-import { crossProduct, eigen } from "../math/linear.ts";
+import { crossProduct, eigen, type Rows, zeros } from "../math/linear.ts";
 import { clamp, dot, range, roundUp, sum } from "../math/statistics.ts";
 import type { Matrix } from "../matrix.ts";
 import { Random } from "../random.ts";
@@ -17,15 +17,15 @@ export interface LowRank {
 
 const FILL_ROUNDS = 30;
 
-/** Orthonormal directions, as rows, that span the columns of `images`, with their singular values. */
-function orthonormalise(images: Float64Array[], rank: number) {
+/** The turn that makes the columns of `images` orthonormal, as rows, and their singular values. */
+function orthonormalise(images: Rows, rank: number) {
   const { values, vectors } = eigen(crossProduct(images, rank));
   const largest = Math.max(...values);
   const strengths = values.map((value) => (value > 1e-10 * largest ? Math.sqrt(value) : 0));
-  const directions = vectors.map((vector, k) =>
-    Float64Array.from(images, (image) => (strengths[k] ? dot(vector, image) / strengths[k] : 0)),
-  );
-  return { directions, strengths };
+  return {
+    turn: vectors.map((vector, k) => vector.map((value) => (strengths[k] ? value / strengths[k] : 0))),
+    strengths,
+  };
 }
 
 /** Gavish and Donoho's shrinkage of a component whose variance is `ratio` times that of the noise. */
@@ -35,21 +35,24 @@ function shrinkage(ratio: number, aspect: number): number {
     : 0;
 }
 
+/** `images` has a row for each variable; `weights` shrinks each component. */
 function assemble(
   { stride }: Matrix,
   width: number,
-  directions: Float64Array[],
+  images: Rows,
+  turn: Rows,
   weights: number[],
   centre: Float64Array,
 ): LowRank {
   const [encoder, decoder] = [new Float32Array(stride * width), new Float32Array(width * stride)];
-  directions.forEach((direction, k) => {
-    direction.forEach((value, j) => {
-      encoder[j * width + k] = value;
-      decoder[k * stride + j] = weights[k] * value;
-    });
+  const direction = new Float64Array(images.length);
+  for (let k = 0; k < turn.length; k++) {
+    for (let j = 0; j < images.length; j++) {
+      encoder[j * width + k] = direction[j] = dot(turn[k], images[j]);
+      decoder[k * stride + j] = weights[k] * direction[j];
+    }
     encoder[(stride - 1) * width + k] = -dot(centre, direction);
-  });
+  }
   encoder[stride * width - 1] = 1;
   decoder.set(centre, (width - 1) * stride);
   return { encoder, decoder };
@@ -82,41 +85,33 @@ export const svd: Method<LowRank> = {
     const width = roundUp(rank + 1, 8);
     const known = rows * variables - matrix.gapColumns.length;
     const random = new Random(settings.seed, "svd");
-    let { directions } = orthonormalise(
-      range(variables).map(() => new Float64Array(rank).map(() => random.uniform() - 0.5)),
-      rank,
-    );
-    let model = assemble(
-      matrix,
-      width,
-      directions,
-      directions.map(() => 0),
-      new Float64Array(variables),
-    );
+    const images = zeros(variables, rank).map((row) => row.map(() => random.uniform() - 0.5));
+    const centre = new Float64Array(variables);
+    let model = assemble(matrix, width, images, orthonormalise(images, rank).turn, range(rank).fill(0), centre);
     return backend.scope(async () => {
       const blocks = uploadBlocks(backend, matrix);
       const { encoder, decoder, encode, refill } = projector(backend, blocks, model);
       const products = new CrossProduct(backend, blocks[0].rows, stride, width);
       const moved = watchFills(backend, blocks);
-      const turn = async (fills: Float32Array) => {
+      const refit = async (fills: Float32Array) => {
         for (const block of blocks) products.add(...encode(block));
         const sums = await backend.read(products.total());
-        const centre = Float64Array.from(range(variables), (j) => sums[(j + 1) * width - 1] / rows);
-        const meanScores = sums.subarray((stride - 1) * width);
-        const images = range(variables).map((j) =>
-          Float64Array.from(range(rank), (k) => (sums[j * width + k] - centre[j] * meanScores[k]) / rows),
-        );
+        for (let j = 0; j < variables; j++) {
+          centre[j] = sums[(j + 1) * width - 1] / rows;
+          for (let k = 0; k < rank; k++)
+            images[j][k] = (sums[j * width + k] - centre[j] * sums[(stride - 1) * width + k]) / rows;
+        }
         const found = orthonormalise(images, rank);
         const left = (known + dot(fills, fills)) / rows - dot(centre, centre) - sum(found.strengths);
         const noise = Math.max(
           1e-6,
           (left * rows * rows * variables) / (known * Math.max(1, rows - rank) * Math.max(1, variables - rank)),
         );
-        directions = found.directions;
         model = assemble(
           matrix,
           width,
-          directions,
+          images,
+          found.turn,
           found.strengths.map((strength) => shrinkage(strength / noise, variables / rows)),
           centre,
         );
@@ -124,9 +119,9 @@ export const svd: Method<LowRank> = {
         backend.write(decoder, model.decoder);
       };
       let fills = new Float32Array(matrix.gapColumns.length) as Float32Array;
-      for (let warmUp = 0; warmUp < 2; warmUp++) await turn(fills);
+      for (let warmUp = 0; warmUp < 2; warmUp++) await refit(fills);
       const findings = await iterate(context, "svd", 50, async () => {
-        await turn(fills);
+        await refit(fills);
         blocks.forEach(refill);
         fills = await readGaps(backend, blocks);
         return moved();

@@ -39,10 +39,10 @@ export function pairRows(
   for (let k = 0; k < components; k++) list[k + 1] += list[k];
   const next = list.slice(0, components);
   const states = new Float32Array(STATE.length * rows * slots);
+  for (let row = 0, state = 0; row < rows; row++, state += STATE.length * slots)
+    states[state + STATE.share] = states[state + STATE.weight] = weights ? weights[firstRow + row] : 1;
   for (let n = 0; n < rows; n++) {
     const first = byGaps[n] * slots;
-    const state = STATE.length * first;
-    states[state + STATE.share] = states[state + STATE.weight] = weights ? weights[firstRow + byGaps[n]] : 1;
     for (let pair = first; pair < first + slots; pair++) {
       const component = choices ? choices[pair] : 0;
       const at = components + 1 + 2 * next[component]++;

@@ -48,7 +48,7 @@ export class WasmBackend extends Backend<WasmStep> implements Host {
 
   /** Never depends on the thread count, so neither does the order of any sum. */
   splits(rows: number, tiles: number): number {
-    return Math.max(1, Math.min(Math.ceil(2048 / tiles), 16, Math.floor(rows / 256)));
+    return Math.max(1, Math.min(Math.ceil(2048 / tiles), 16, Math.floor(rows / 64)));
   }
 
   allocate(length: number): Buffer {

@@ -19,8 +19,8 @@ export interface Ensemble {
   rowWeight?: number;
   /** A low-rank model, which wins where there are few rows for each variable. */
   lowRank?: LowRank & { weight: number };
-  /** How much of its look-alike rows' residuals a fill takes. Never in a saved model, as it needs the other rows. */
-  neighbourWeight?: number;
+  /** How much of its look-alike rows' residuals a fill takes. It holds only in `matrix`, so it is never in a saved model. */
+  neighbours?: { weight: number; candidates: Uint32Array; matrix: Matrix };
   curve?: Curve;
   forDraws?: { ridge: number; widening: number };
   calibration?: Calibration;
@@ -105,7 +105,7 @@ export function blend(arrays: ArrayLike<number>[], weights: number[]): Float32Ar
 }
 
 export async function fillEnsemble(model: Ensemble, matrix: Matrix, context: Context): Promise<Prediction> {
-  const { curve, calibration } = model;
+  const { curve, calibration, neighbours } = model;
   const wantsErrors = Boolean(context.settings.errors && calibration);
   const members = await predictMembers(context.backend, model, matrix, wantsErrors || curve !== undefined);
   const weights = [model, ...model.mixtures].map((member) => member.weight);
@@ -121,9 +121,9 @@ export async function fillEnsemble(model: Ensemble, matrix: Matrix, context: Con
     members.map((member) => member.fills),
     weights,
   );
-  if (model.neighbourWeight) {
-    const shifts = await neighbourResiduals(context.backend, matrix, model.precision, fills);
-    for (let gap = 0; gap < fills.length; gap++) fills[gap] += model.neighbourWeight * shifts[gap];
+  if (neighbours?.matrix === matrix) {
+    const { shifts } = await neighbourResiduals(context.backend, matrix, model.precision, fills, neighbours.candidates);
+    for (let gap = 0; gap < fills.length; gap++) fills[gap] += neighbours.weight * shifts[gap];
   }
   if (curve) shiftFills(curve, matrix.gapColumns, fills, members[0].plainVariances!);
   if (!wantsErrors) return { fills };

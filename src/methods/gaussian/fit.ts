@@ -17,7 +17,10 @@ export const FIRST_RIDGE = 0.1;
 /** The arithmetic of one EM step, for sizing plans. It depends on the matrix alone, so plans are the same everywhere. */
 export function stepFlops(matrix: Matrix): number {
   let flops = (matrix.rows + matrix.stride) * matrix.stride ** 2;
-  for (let row = 0; row < matrix.rows; row++) flops += 2 * (gapsIn(matrix, row) + 6) ** 3;
+  for (let row = 0; row < matrix.rows; row++) {
+    const size = gapsIn(matrix, row) + 6;
+    flops += 2 * size * size * size;
+  }
   return flops;
 }
 

@@ -2,14 +2,14 @@
 import { clamp } from "../../math/statistics.ts";
 import { type Matrix, selectRows } from "../../matrix.ts";
 import { Random } from "../../random.ts";
-import { holdOut, judge, truthOf } from "../holdout.ts";
+import { holdOut, truthOf } from "../holdout.ts";
 import { type Context, type Findings, type Fit, iterate } from "../method.ts";
-import { UNCALIBRATED } from "./calibration.ts";
 import type { Ensemble } from "./ensemble.ts";
-import { FIRST_RIDGE, GaussianFit, stepFlops } from "./fit.ts";
+import { GaussianFit, stepFlops } from "./fit.ts";
 import { CurveFit } from "./limit.ts";
 import { fitMixtures } from "./mixtures.ts";
-import { fitLowRank, type Plan, tune, type Tuning } from "./tune.ts";
+import { fitLowRank } from "./trial.ts";
+import { type Plan, tune } from "./tune.ts";
 
 /** Past this work per EM step, a random sample of the rows is fitted, though never under this many per variable. */
 const FIT_FLOPS = 4e9;
@@ -53,20 +53,8 @@ export async function learnEnsemble(whole: Matrix, plan: Plan, context: Context)
   const choices: string[] = [];
   const matrix = await sampleRows(whole, context, choices);
   const folds = await holdOut(matrix, context);
-  const sizes = folds.length > 0 ? plan.sizes(matrix) : [];
-  const tuning: Tuning =
-    folds.length > 0
-      ? await backend.scope(() =>
-          tune(matrix, folds, sizes, { ...plan, neighbours: plan.neighbours && matrix === whole }, context),
-        )
-      : {
-          ridge: settings.ridge ?? FIRST_RIDGE / 10,
-          weights: [1],
-          starts: [],
-          calibration: UNCALIBRATED,
-          widening: 1,
-          findings: judge([], [], context),
-        };
+  const neighbours = plan.neighbours && matrix === whole;
+  const tuning = await backend.scope(() => tune(matrix, folds, { ...plan, neighbours }, context));
   const { ridge, weights, calibration } = tuning;
 
   return backend.scope(async () => {
@@ -84,28 +72,20 @@ export async function learnEnsemble(whole: Matrix, plan: Plan, context: Context)
       },
       limit ? 5e-3 : 2e-3,
     );
-    const used = tuning.starts.map((_, k) => k).filter((k) => weights[k + 1] > 0);
-    const mixtures = await fitMixtures(
-      context,
-      fit,
-      used.map((k) => tuning.starts[k]),
-      "refining mixtures",
-    );
-    const lowRankWeight = plan.lowRank && folds.length > 0 ? weights.at(-1)! : 0;
+    const mixtures = await fitMixtures(context, fit, [...tuning.mixtures.entries()], "refining mixtures");
     const model: Ensemble = {
       precision: await backend.read(fit.precision),
-      weight: weights[0],
-      rowWeight: plan.weighted && context.oneUnit ? weights[sizes.length + 1] : undefined,
-      lowRank: lowRankWeight > 0 ? { ...(await fitLowRank(matrix, context)).model, weight: lowRankWeight } : undefined,
-      neighbourWeight: tuning.neighbourWeight || undefined,
+      weight: weights.gaussian,
+      rowWeight: weights.rowMean,
+      lowRank: weights.lowRank ? { ...(await fitLowRank(matrix, context)).model, weight: weights.lowRank } : undefined,
+      neighbours: tuning.neighbours && { ...tuning.neighbours, matrix },
       forDraws: settings.draws ? { ridge, widening: tuning.widening } : undefined,
-      mixtures: mixtures.map((mixture, i) => ({ ...mixture, weight: weights[used[i] + 1] })),
+      mixtures: mixtures.map((mixture, i) => ({ ...mixture, weight: tuning.mixtures[i].weight })),
       curve: limit?.curve,
       calibration,
     };
     const shares: Record<string, number> = { em: model.weight };
-    for (const { components, weight } of model.mixtures)
-      shares[`mixture of ${components}`] = (shares[`mixture of ${components}`] ?? 0) + weight;
+    for (const { components, weight } of model.mixtures) shares[`mixture of ${components}`] = weight;
     if (model.rowWeight) shares["row means"] = model.rowWeight;
     if (model.lowRank) shares.svd = model.lowRank.weight;
     const blended = Object.entries(shares).flatMap(([name, share]) =>
@@ -113,7 +93,7 @@ export async function learnEnsemble(whole: Matrix, plan: Plan, context: Context)
     );
     if (folds.length > 0)
       choices.push(`On ${truthOf(folds).length} hidden cells: ridge ${ridge}; ${blended.join(", ")}.`);
-    if (model.neighbourWeight)
+    if (model.neighbours)
       choices.push("Fills also borrow the residuals of look-alike rows, which helped on the hidden cells.");
     const findings: Findings = {
       ...progress,

@@ -120,14 +120,20 @@ function fitMixture(
   });
 }
 
-export async function fitMixtures(context: Context, base: GaussianFit, starts: (number | Mixture)[], phase: string) {
+/** Each start comes with its number in the ensemble, which names its stream of chance. */
+export async function fitMixtures(
+  context: Context,
+  base: GaussianFit,
+  starts: [number, number | Mixture][],
+  phase: string,
+) {
   const { backend, settings } = context;
   const mixtures: Mixture[] = [];
   if (starts.length === 0) return mixtures;
   base.refill();
   const dense = base.blocks.map((block) => expand(backend, block));
-  for (const [i, from] of starts.entries()) {
-    context.progress(phase, i, starts.length);
+  for (const [i, from] of starts) {
+    context.progress(phase, mixtures.length, starts.length);
     mixtures.push(await fitMixture(backend, base, dense, from, new Random(settings.seed, `mixture ${i}`)));
   }
   return mixtures;

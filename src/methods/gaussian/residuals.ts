@@ -6,6 +6,8 @@ import { multiply } from "../../routines/dense.ts";
 import { largestProducts } from "../../routines/neighbours.ts";
 
 const NEIGHBOURS = 12;
+/** Found with some cells hidden, so that all rows are compared with all only once; the neighbours are the best of these. */
+const CANDIDATES = 20;
 /** The weight of "no shift", against neighbours' weights of (cos^2 / sin^2)^2. */
 const DOUBT = 0.05;
 
@@ -13,14 +15,9 @@ const DOUBT = 0.05;
 export const residualsAffordable = ({ rows, stride, variables }: Matrix): boolean =>
   variables >= 16 && rows >= 100 && rows ** 2 * (stride + 16) <= 1e10;
 
-/** For each gap, a weighted mean of what the Gaussian fails to predict in that column of the row's look-alikes. */
-export async function neighbourResiduals(
-  backend: Backend,
-  matrix: Matrix,
-  precision: Float32Array,
-  fills: Float32Array,
-) {
-  const { rows, stride, variables, values, gapStarts, gapColumns } = matrix;
+/** The filled, centred rows and their products with the precision, scaled so that `pulls` . `centred` is a cosine. */
+async function directionsOf(backend: Backend, matrix: Matrix, precision: Float32Array, fills: Float32Array) {
+  const { rows, stride, variables, values } = matrix;
   const centred = values.slice();
   forEachGap(matrix, (gap, row, column) => (centred[row * stride + column] = fills[gap]));
   const centre = precision.subarray((stride - 1) * stride);
@@ -42,22 +39,53 @@ export async function neighbourResiduals(
       pulls[j] /= lengths[row];
     }
   }
+  return { centred, pulls, lengths };
+}
 
-  const { indices, products } = await largestProducts(backend, pulls, centred, stride, NEIGHBOURS);
+function rowProduct(left: Float32Array, from: number, right: Float32Array, at: number, length: number): number {
+  let [even, odd] = [0, 0];
+  for (let j = 0; j < length; j += 2) {
+    even += left[from + j] * right[at + j];
+    odd += left[from + j + 1] * right[at + j + 1];
+  }
+  return even + odd;
+}
+
+/**
+ * For each gap, a weighted mean of what the Gaussian fails to predict in that column of the row's look-alikes.
+ * They are looked for among all rows, or among the `known` candidates of an earlier call.
+ */
+export async function neighbourResiduals(
+  backend: Backend,
+  matrix: Matrix,
+  precision: Float32Array,
+  fills: Float32Array,
+  known?: Uint32Array,
+): Promise<{ shifts: Float32Array; candidates: Uint32Array }> {
+  const { rows, stride, values, gapStarts, gapColumns } = matrix;
+  const { centred, pulls, lengths } = await directionsOf(backend, matrix, precision, fills);
+  const { indices: candidates, products } = known
+    ? { indices: known, products: new Float32Array(known.length) }
+    : await largestProducts(backend, pulls, centred, stride, CANDIDATES);
+  for (let pair = 0; known && pair < known.length; pair++)
+    products[pair] = rowProduct(pulls, Math.floor(pair / CANDIDATES) * stride, centred, known[pair] * stride, stride);
+
   const shifts = new Float32Array(fills.length);
   const totals = new Float32Array(fills.length).fill(DOUBT);
-  for (let pair = 0; pair < indices.length; pair++) {
-    const row = Math.floor(pair / NEIGHBOURS);
-    if (indices[pair] === row || products[pair] <= 0) continue;
-    const cosine = Math.min(products[pair], 1);
-    const weight = (cosine ** 2 / (1.02 - cosine ** 2)) ** 2;
-    for (let gap = gapStarts[row]; gap < gapStarts[row + 1]; gap++) {
-      const cell = indices[pair] * stride + gapColumns[gap];
-      if (Number.isNaN(values[cell])) continue;
-      shifts[gap] += weight * pulls[cell];
-      totals[gap] += weight;
+  for (let row = 0; row < rows; row++) {
+    const least = products.slice(row * CANDIDATES, (row + 1) * CANDIDATES).sort()[CANDIDATES - NEIGHBOURS];
+    for (let pair = row * CANDIDATES; pair < (row + 1) * CANDIDATES; pair++) {
+      if (candidates[pair] === row || products[pair] <= 0 || products[pair] < least) continue;
+      const square = Math.min(products[pair], 1) ** 2;
+      const weight = (square / (1.02 - square)) ** 2;
+      for (let gap = gapStarts[row]; gap < gapStarts[row + 1]; gap++) {
+        const cell = candidates[pair] * stride + gapColumns[gap];
+        if (Number.isNaN(values[cell])) continue;
+        shifts[gap] += weight * pulls[cell];
+        totals[gap] += weight;
+      }
     }
   }
   forEachGap(matrix, (gap, row, j) => (shifts[gap] *= lengths[row] / (totals[gap] * precision[j * stride + j])));
-  return shifts;
+  return { shifts, candidates };
 }

@@ -4,15 +4,15 @@ import { dot, sum } from "../../math/statistics.ts";
 import type { Matrix } from "../../matrix.ts";
 import { atHidden, type Fold, holdOut, judge, truthOf } from "../holdout.ts";
 import type { Context, Findings } from "../method.ts";
-import { svd } from "../svd.ts";
 import { calibrate, type Calibration, rowSpreads, UNCALIBRATED } from "./calibration.ts";
-import { blend, type Member, predictMembers, rowMeanMember } from "./ensemble.ts";
-import { chooseRidge, GaussianFit } from "./fit.ts";
-import { fitMixtures, type Mixture } from "./mixtures.ts";
+import { blend, type Member } from "./ensemble.ts";
+import { chooseRidge, FIRST_RIDGE, GaussianFit } from "./fit.ts";
+import type { Mixture } from "./mixtures.ts";
 import { neighbourResiduals } from "./residuals.ts";
+import { type Cast, membersOf, runTrial, slopeOf, type Trial } from "./trial.ts";
 
 export interface Plan {
-  /** The number of components in each mixture. */
+  /** The number of components in each mixture, in the order in which they are worth their cost. */
   sizes(matrix: Matrix): number[];
   /** Weigh the members by their errors on the hidden cells, not equally. */
   weighted: boolean;
@@ -21,6 +21,34 @@ export interface Plan {
   lowRank: boolean;
   limit: "on" | "off" | "auto";
 }
+
+export interface Tuning {
+  ridge: number;
+  /** The Gaussian's precision, to start from. */
+  start?: Float32Array;
+  weights: { gaussian: number; rowMean?: number; lowRank?: number };
+  /** Those that have a weight. */
+  mixtures: (Mixture & { weight: number })[];
+  neighbours?: { weight: number; candidates: Uint32Array };
+  calibration: Calibration;
+  /** How much wider than the model's own deviations the hidden cells' errors were. */
+  widening: number;
+  findings: Partial<Findings>;
+}
+
+/** A 95% point needs more hidden cells than the choice of a model does. */
+const CALIBRATION_CELLS = 5000;
+
+const foldsOf = (trials: Trial[]) => trials.map(({ fold }) => fold);
+
+/** For each member, its fills or variances at the hidden cells. */
+const hiddenPart = (trials: Trial[], part: keyof Member): number[][] =>
+  membersOf(trials[0]).map((_, k) =>
+    atHidden(
+      foldsOf(trials),
+      trials.map((trial) => membersOf(trial)[k][part]!),
+    ),
+  );
 
 function weighMembers(predictions: number[][], truth: number[]): number[] {
   const errors = predictions.map((predicted) => predicted.map((value, i) => value - truth[i]));
@@ -32,127 +60,101 @@ function weighMembers(predictions: number[][], truth: number[]): number[] {
   return weights.map((weight) => weight / sum(weights));
 }
 
-/** The least-squares slope of `errors` on `shifts`, or 0 unless it is three standard errors above 0. */
-function usefulSlope(shifts: number[], errors: number[]): number {
-  const slope = dot(shifts, errors) / dot(shifts, shifts);
-  const scores = shifts.map((shift, i) => shift * (errors[i] - slope * shift));
-  return dot(shifts, errors) > 3 * Math.sqrt(dot(scores, scores)) ? Math.min(slope, 1.5) : 0;
-}
-
-export interface Tuning {
-  ridge: number;
-  /** The Gaussian's, each mixture's, and then perhaps the row mean's and the low-rank model's. */
-  weights: number[];
-  neighbourWeight?: number;
-  start?: Float32Array;
-  starts: (number | Mixture)[];
-  calibration: Calibration;
-  /** How much wider than the model's own deviations the hidden cells' errors were. */
-  widening: number;
-  findings: Partial<Findings>;
-}
-
-/** As one member of a blend it need not settle fully. */
-export const fitLowRank = (matrix: Matrix, context: Context) =>
-  svd.fit(matrix, { ...context, settings: { ...context.settings, iterations: 20, tolerance: 5e-3 } });
-
-/** A 95% point needs more hidden cells than the choice of a model does. */
-const CALIBRATION_CELLS = 5000;
-
-interface Trial {
-  fold: Fold;
-  model: { precision: Float32Array; mixtures: Mixture[] };
-  members: Member[];
-}
-
-const hiddenPart = (trials: Trial[], part: keyof Member): number[][] =>
-  trials[0].members.map((_, k) =>
-    atHidden(
-      trials.map(({ fold }) => fold),
-      trials.map(({ members }) => members[k][part]!),
-    ),
+/** Look-alike rows count if their slope is three standard errors above 0. Then they are added to `predicted`. */
+async function tryNeighbours(trials: Trial[], weights: number[], predicted: number[], { backend }: Context) {
+  const found = [];
+  for (const trial of trials) {
+    const fills = blend(
+      membersOf(trial).map((member) => member.fills),
+      weights,
+    );
+    found.push(await neighbourResiduals(backend, trial.fold.matrix, trial.precision, fills));
+  }
+  const shifts = atHidden(
+    foldsOf(trials),
+    found.map((own) => own.shifts),
   );
+  const { slope, doubt } = slopeOf(
+    shifts,
+    truthOf(foldsOf(trials)).map((value, i) => value - predicted[i]),
+  );
+  if (!(slope > 3 * doubt)) return undefined;
+  const weight = Math.min(slope, 1.5);
+  shifts.forEach((shift, i) => (predicted[i] += weight * shift));
+  return { weight, candidates: found[0].candidates };
+}
 
-export async function tune(
-  matrix: Matrix,
-  folds: Fold[],
-  sizes: number[],
-  plan: Plan,
-  context: Context,
-): Promise<Tuning> {
+/** The first `deciding` hidden cells are those that the ensemble was tuned on. */
+function calibrateOn(trials: Trial[], weights: number[], predicted: number[], deciding: number) {
+  const folds = foldsOf(trials);
+  const errors = truthOf(folds).map((value, i) => predicted[i] - value);
+  const variances = blend(hiddenPart(trials, "variances"), weights);
+  return {
+    calibration: calibrate(
+      errors,
+      variances,
+      atHidden(
+        folds,
+        folds.map((fold) => rowSpreads(fold.matrix)),
+      ),
+    ),
+    widening: Math.sqrt(dot(errors.slice(0, deciding), errors) / sum(variances.subarray(0, deciding))),
+  };
+}
+
+export async function tune(matrix: Matrix, folds: Fold[], plan: Plan, context: Context): Promise<Tuning> {
   const { backend, settings } = context;
+  const uncalibrated = { calibration: UNCALIBRATED, widening: 1 };
+  if (folds.length === 0) {
+    const ridge = settings.ridge ?? FIRST_RIDGE / 10;
+    return { ...uncalibrated, ridge, weights: { gaussian: 1 }, mixtures: [], findings: judge([], [], context) };
+  }
   const wantsVariances = Boolean(settings.errors || settings.draws || context.saving);
   const fits = folds.map((fold) => new GaussianFit(context, fold.matrix));
   const ridge = settings.ridge ?? (await chooseRidge(context, folds, fits));
-  const finish = async (fold: Fold, fit: GaussianFit, steps: number): Promise<Trial> => {
-    for (let step = 0; step < steps; step++) fit.step(ridge);
-    const mixtures = await fitMixtures(context, fit, sizes, "fitting mixtures");
-    const model = { precision: await backend.read(fit.precision), mixtures };
-    const members: Member[] = await predictMembers(backend, model, fold.matrix, wantsVariances);
-    if (plan.weighted && context.oneUnit) members.push(rowMeanMember(fold.matrix, members[0]));
-    if (plan.lowRank) members.push({ ...members[0], ...(await fitLowRank(fold.matrix, context)).prediction });
-    return { fold, model, members };
+  const sizes = plan.sizes(matrix);
+  let cast: Cast = {
+    sizes: sizes.toSorted((a, b) => a - b),
+    probe: plan.weighted && folds.length === 1 && sizes.length > 1 ? sizes[0] : undefined,
+    rowMean: plan.weighted && context.oneUnit,
+    lowRank: plan.lowRank,
   };
   const trials: Trial[] = [];
-  for (const [i, fold] of folds.entries()) trials.push(await finish(fold, fits[i], settings.ridge ? 6 : 2));
+  const addTrial = async (fold: Fold, fit: GaussianFit, steps: number) => {
+    for (let step = 0; step < steps; step++) fit.step(ridge);
+    trials.push(await runTrial(fold, fit, cast, wantsVariances, context));
+    cast = { ...cast, sizes: trials[0].mixtures.map(({ model }) => model.components), probe: undefined };
+  };
+  for (const [i, fold] of folds.entries()) await addTrial(fold, fits[i], settings.ridge ? 6 : 2);
 
   const truth = truthOf(folds);
   const predictions = hiddenPart(trials, "fills");
   const weights = plan.weighted ? weighMembers(predictions, truth) : predictions.map(() => 1 / predictions.length);
   const predicted = Array.from(blend(predictions, weights));
-  let neighbourWeight = 0;
-  if (plan.neighbours) {
-    const shifts = [];
-    for (const { fold, model, members } of trials) {
-      shifts.push(
-        await neighbourResiduals(
-          backend,
-          fold.matrix,
-          model.precision,
-          blend(
-            members.map(({ fills }) => fills),
-            weights,
-          ),
-        ),
-      );
-    }
-    const hiddenShifts = atHidden(folds, shifts);
-    neighbourWeight = usefulSlope(
-      hiddenShifts,
-      truth.map((value, i) => value - predicted[i]),
-    );
-    hiddenShifts.forEach((shift, i) => (predicted[i] += neighbourWeight * shift));
-  }
-  const { precision: start, mixtures: starts } = trials[0].model;
+  const neighbours = plan.neighbours ? await tryNeighbours(trials, weights, predicted, context) : undefined;
+  const [{ precision: start, gaussian, mixtures, rowMean, lowRank }] = trials;
+  const weightOf = (member: Member) => weights[membersOf(trials[0]).indexOf(member)];
   const tuning = {
     ridge,
-    weights,
-    neighbourWeight,
     start,
-    starts,
-    calibration: UNCALIBRATED,
-    widening: 1,
+    weights: {
+      gaussian: weightOf(gaussian),
+      rowMean: rowMean && weightOf(rowMean),
+      lowRank: lowRank && weightOf(lowRank),
+    },
+    mixtures: mixtures
+      .map((member) => ({ ...member.model, weight: weightOf(member) }))
+      .filter(({ weight }) => weight > 0),
+    neighbours,
     findings: judge(folds, predicted, context),
   };
-  if (!wantsVariances) return tuning;
+  if (!wantsVariances) return { ...tuning, ...uncalibrated };
 
   // These folds decide nothing about the fills, which so are the same with and without standard errors.
   const wanted = { enough: CALIBRATION_CELLS - truth.length, most: 12, purpose: "calibration" };
-  for (const fold of settings.errors && !neighbourWeight ? await holdOut(matrix, context, wanted) : []) {
-    trials.push(await backend.scope(() => finish(fold, new GaussianFit(context, fold.matrix), 8)));
+  for (const fold of settings.errors && !neighbours ? await holdOut(matrix, context, wanted) : []) {
+    await backend.scope(() => addTrial(fold, new GaussianFit(context, fold.matrix), 8));
     predicted.push(...blend(hiddenPart(trials.slice(-1), "fills"), weights));
   }
-  const all = trials.map(({ fold }) => fold);
-  const errors = truthOf(all).map((value, i) => predicted[i] - value);
-  const variances = blend(hiddenPart(trials, "variances"), weights);
-  const calibration = calibrate(
-    errors,
-    variances,
-    atHidden(
-      all,
-      all.map((fold) => rowSpreads(fold.matrix)),
-    ),
-  );
-  const widening = Math.sqrt(dot(errors.slice(0, truth.length), errors) / sum(variances.subarray(0, truth.length)));
-  return { ...tuning, calibration, widening };
+  return { ...tuning, ...calibrateOn(trials, weights, predicted, truth.length) };
 }
