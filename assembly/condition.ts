@@ -1,77 +1,11 @@
 // Gaussian conditioning. The systems are too small to vectorise within, so four rows are solved at once,
 // one in each SIMD lane. A row with fewer gaps is padded with the identity, which leaves its result unchanged.
 import { gapColumns, gapDots, gapStarts, loadRow } from "./block";
+import { factorise, invertFactored, logDeterminants, solveBackward } from "./lanes";
 import { addReal, at, FAR, lanesSum, madd, real, setReal, setVector, setWord, vector, word } from "./memory";
 import { tile } from "./tile";
 
 const FILLS = 1, SCORES = 2, VARIANCES = 4, SPREAD = 8, DRAW = 16;
-
-/** Lane-wise dot products of `x` with four rows that lie `pitch` words apart, over vectors first..last. */
-@inline function laneDots(x: usize, rows: usize, pitch: i32, first: i32, last: i32, out: usize): void {
-  let a = f32x4.splat(0), b = a, c = a, d = a;
-  const second = at(rows, pitch), third = at(second, pitch), fourth = at(third, pitch);
-  for (let offset = <usize>first << 4, end = <usize>last << 4; offset < end; offset += 16) {
-    const v = v128.load(x + offset);
-    a = madd(a, v, v128.load(rows + offset));
-    b = madd(b, v, v128.load(second + offset));
-    c = madd(c, v, v128.load(third + offset));
-    d = madd(d, v, v128.load(fourth + offset));
-  }
-  v128.store(out, a); v128.store(out, b, 16); v128.store(out, c, 32); v128.store(out, d, 48);
-}
-
-/** Cholesky in place, with the diagonal inverted; row `size`, the right side, is solved forward. Returns log det. */
-function factorise(system: usize, pitch: i32, size: i32, temporary: usize): v128 {
-  let mantissa = f32x4.splat(1), exponent = i32x4.splat(0);
-  for (let j = 0; j < size; j++) {
-    const own = at(system, j * pitch);
-    let inverse = f32x4.splat(0);
-    for (let i = j; i <= size; i += 4) {
-      laneDots(own, at(system, i * pitch), pitch, 0, j, temporary);
-      if (i == j) {
-        const diagonal = vector(own, 4 * j);
-        const pivot = f32x4.pmax(f32x4.sub(diagonal, vector(temporary, 0)), f32x4.mul(diagonal, f32x4.splat(1e-6)));
-        inverse = f32x4.div(f32x4.splat(1), f32x4.sqrt(pivot));
-        mantissa = f32x4.mul(mantissa, pivot);
-        exponent = i32x4.add(exponent, i32x4.sub(i32x4.shr_u(mantissa, 23), i32x4.splat(127)));
-        mantissa = v128.or(v128.and(mantissa, i32x4.splat(0x7fffff)), f32x4.splat(1));
-      }
-      for (let r = 0; r < min(4, size + 1 - i); r++) {
-        const index = (i + r) * pitch + 4 * j;
-        setVector(system, index, f32x4.mul(f32x4.sub(vector(system, index), vector(temporary, 4 * r)), inverse));
-      }
-    }
-    setVector(own, 4 * j, inverse);
-  }
-  v128.store(temporary, mantissa);
-  for (let lane = 0; lane < 4; lane++) setReal(temporary, lane, Mathf.log(real(temporary, lane)));
-  return madd(v128.load(temporary), f32x4.convert_i32x4_s(exponent), f32x4.splat(Mathf.LN2));
-}
-
-function solveBackward(system: usize, pitch: i32, size: i32): void {
-  const side = at(system, size * pitch);
-  for (let i = size - 1; i >= 0; i--) {
-    const own = at(system, i * pitch), x = f32x4.mul(vector(side, 4 * i), vector(own, 4 * i)), minus = f32x4.neg(x);
-    setVector(side, 4 * i, x);
-    for (let k = 0; k < 4 * i; k += 4) setVector(side, k, madd(vector(side, k), minus, vector(own, k)));
-  }
-}
-
-/** Replaces the factor by the lower triangle of the system's inverse. `upper` takes the factor's transposed inverse. */
-function invertFactored(system: usize, upper: usize, pitch: i32, size: i32, temporary: usize): void {
-  for (let i = 0; i < size; i++) {
-    const own = at(system, i * pitch), inverse = vector(own, 4 * i), minus = f32x4.neg(inverse);
-    for (let j = 0; j < i; j += 4) {
-      laneDots(own, at(upper, j * pitch), pitch, j, i, temporary);
-      for (let r = 0; r < 4; r++) setVector(upper, (j + r) * pitch + 4 * i, f32x4.mul(minus, vector(temporary, 4 * r)));
-    }
-    setVector(upper, i * pitch + 4 * i, inverse);
-    for (let r = 1; r < 4; r++) setVector(upper, (i + r) * pitch + 4 * i, f32x4.splat(0));
-  }
-  for (let i = 0; i < size; i++) {
-    for (let j = 0; j <= i; j += 4) laneDots(at(upper, i * pitch), at(upper, j * pitch), pitch, i, size, at(system, i * pitch + 4 * j));
-  }
-}
 
 /** x' P x for four rows, from P's upper triangle. `lanes` takes the rows interleaved. */
 function quadraticForms(xs: usize, lanes: usize, precision: usize, stride: i32, variables: i32, temporary: usize): v128 {
@@ -141,7 +75,7 @@ export function condition(
           setWord(firsts, lanes, first);
           setWord(counts, lanes, count);
           setWord(places, lanes++, (pair % slots) * gaps + first);
-          size = max(size, count);
+          size = max(size, (count + 1) & ~1);
         }
       }
       if (!lanes) break;
@@ -158,7 +92,7 @@ export function condition(
           for (let r = 0; r < min(4, count - a); r++) setReal(side, 4 * (a + r) + lane, real(temporary, r));
         }
       }
-      const logDeterminants = factorise(system, pitch, size, temporary);
+      factorise(system, pitch, size, temporary);
 
       if (wanted & FILLS) {
         for (let lane = 0; wanted & DRAW && lane < lanes; lane++) {
@@ -175,8 +109,9 @@ export function condition(
         }
       }
       if (wanted & SCORES) {
-        v128.store(temporary, quadraticForms(xs, interleaved, precision, stride, variables, temporary));
-        v128.store(temporary, logDeterminants, 16);
+        const distances = quadraticForms(xs, interleaved, precision, stride, variables, temporary);
+        v128.store(temporary, logDeterminants(system, pitch, size, temporary), 16);
+        v128.store(temporary, distances);
         for (let lane = 0; lane < lanes; lane++) {
           setReal(states, 4 * word(lanePairs, lane), max(real(temporary, lane), 0));
           setReal(states, 4 * word(lanePairs, lane) + 1, real(temporary, 4 + lane));

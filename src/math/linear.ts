@@ -63,7 +63,14 @@ function addScaled(target: Float64Array, source: ArrayLike<number>, factor: numb
 /** rows' x values. */
 export function weightedSum(rows: ArrayLike<number>[], weights: ArrayLike<number>, size: number): Float64Array {
   const total = new Float64Array(size);
-  for (let i = 0; i < rows.length; i++) if (weights[i] !== 0) addScaled(total, rows[i], weights[i]);
+  let i = 0;
+  // Four rows to a pass quarter the stores.
+  for (; i + 4 <= rows.length; i += 4) {
+    const [a, b, c, d] = [rows[i], rows[i + 1], rows[i + 2], rows[i + 3]];
+    const [wa, wb, wc, wd] = [weights[i], weights[i + 1], weights[i + 2], weights[i + 3]];
+    for (let j = 0; j < size; j++) total[j] += wa * a[j] + wb * b[j] + wc * c[j] + wd * d[j];
+  }
+  for (; i < rows.length; i++) addScaled(total, rows[i], weights[i]);
   return total;
 }
 

@@ -1,7 +1,7 @@
 // A low-rank model, by subspace iteration on the filled matrix. Nothing in it is variables x variables.
 import type { Backend } from "../backends/backend.ts";
 import type { Buffer } from "../backends/kernels.ts";
-import { crossProduct, eigen, type Rows, zeros } from "../math/linear.ts";
+import { crossProduct, eigen, type Rows, weightedSum, zeros } from "../math/linear.ts";
 import { clamp, dot, range, roundUp, sum } from "../math/statistics.ts";
 import type { Matrix } from "../matrix.ts";
 import { Random } from "../random.ts";
@@ -17,13 +17,13 @@ export interface LowRank {
 
 const FILL_ROUNDS = 30;
 
-/** The turn that makes the columns of `images` orthonormal, as rows, and their singular values. */
+/** `images` x `turn` has orthonormal columns; `strengths` are the singular values. */
 function orthonormalise(images: Rows, rank: number) {
   const { values, vectors } = eigen(crossProduct(images, rank));
   const largest = Math.max(...values);
   const strengths = values.map((value) => (value > 1e-10 * largest ? Math.sqrt(value) : 0));
   return {
-    turn: vectors.map((vector, k) => vector.map((value) => (strengths[k] ? value / strengths[k] : 0))),
+    turn: vectors.map((row, i) => row.map((_, k) => (strengths[k] ? vectors[k][i] / strengths[k] : 0))),
     strengths,
   };
 }
@@ -45,14 +45,15 @@ function assemble(
   centre: Float64Array,
 ): LowRank {
   const [encoder, decoder] = [new Float32Array(stride * width), new Float32Array(width * stride)];
-  const direction = new Float64Array(images.length);
-  for (let k = 0; k < turn.length; k++) {
-    for (let j = 0; j < images.length; j++) {
-      encoder[j * width + k] = direction[j] = dot(turn[k], images[j]);
-      decoder[k * stride + j] = weights[k] * direction[j];
-    }
-    encoder[(stride - 1) * width + k] = -dot(centre, direction);
-  }
+  const directions = images.map((image) => weightedSum(turn, image, turn.length));
+  directions.forEach((row, j) => {
+    encoder.set(row, j * width);
+    for (let k = 0; k < row.length; k++) decoder[k * stride + j] = weights[k] * row[k];
+  });
+  encoder.set(
+    weightedSum(directions, centre, turn.length).map((score) => -score),
+    (stride - 1) * width,
+  );
   encoder[stride * width - 1] = 1;
   decoder.set(centre, (width - 1) * stride);
   return { encoder, decoder };
