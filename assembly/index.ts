@@ -8,6 +8,7 @@ export { mix, weigh } from "./mixture";
 export { change, covariance, gapGram, gram, shrink, sum } from "./moments";
 export { centroids, indicator, maskedMean, smallest } from "./neighbours";
 export { fly, lay, sortStep, trade } from "./population";
+export { regress } from "./regress";
 export { countGaps, listGaps, standardise, summarise } from "./scale";
 export { sweep } from "./sweep";
 export { multiply } from "./tile";

@@ -3,6 +3,7 @@
 export const FAR: f32 = 1e30;
 
 @inline export function at(base: usize, index: i32): usize { return base + (<usize>index << 2); }
+@inline export function double(base: usize, index: i32): usize { return base + (<usize>index << 3); }
 @inline export function real(base: usize, index: i32): f32 { return load<f32>(at(base, index)); }
 @inline export function word(base: usize, index: i32): i32 { return load<i32>(at(base, index)); }
 @inline export function vector(base: usize, index: i32): v128 { return v128.load(at(base, index)); }

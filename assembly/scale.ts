@@ -1,11 +1,9 @@
 // From a table's numbers, f32 or f64, to the standardised matrix. It is done in f64, so the GPU has no such kernels.
-import { at, pieces, setReal, setVector, setWord, vector, word } from "./memory";
+import { at, double, pieces, setReal, setVector, setWord, vector, word } from "./memory";
 
 /** Rows and columns that are summarised at a time. They stay in the first-level cache. */
 const BAND = 16, STRIPE = 128;
 const GAP = 0x7fc00000;
-
-@inline function double(base: usize, index: i32): usize { return base + (<usize>index << 3); }
 
 /** Columns first..last of a row, as f64. `shifts`, unless it is 0, is a number for each column that takes the log. */
 @inline function gather(source: usize, start: i32, isDouble: i32, offsets: usize, shifts: usize, first: i32, last: i32, out: usize): void {

@@ -40,7 +40,7 @@ export abstract class Backend<S extends Step = Step> {
   abstract readonly maxLength: number;
   usage = new Usage();
   signal: AbortSignal | undefined;
-  private queue: (S & { bytes: number })[] = [];
+  protected queue: (S & { bytes: number })[] = [];
 
   /** A buffer of zeros. */
   abstract allocate(length: number): Buffer;
@@ -123,6 +123,8 @@ export interface Host extends Backend {
   expect(flops: number): void;
   /** Words in that memory, not cleared. Once their scope has ended they are someone else's. */
   place(length: number): Promise<Float32Array>;
+  /** Has this thread do `chore` first, while the others start on the kernel that was queued last. */
+  meanwhile(chore: () => void): void;
   holds(data: ArrayBufferView): boolean;
   /** `data` as a buffer: the very words if the host holds them, else a copy. */
   lend(data: ArrayBufferView): Buffer;

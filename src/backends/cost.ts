@@ -7,6 +7,7 @@ const flops: { [K in KernelName]: (sizes: Sizes<K>) => number } = {
   standardise: (a) => 20 * a.rows * a.stride,
   countGaps: (a) => 6 * a.rows * a.stride,
   listGaps: (a) => 10 * a.rows * a.stride,
+  regress: (a) => 4 * a.rows * a.count * a.stride * Math.min(a.count, a.stride),
   sum: (a) => 2 * a.length * a.count,
   change: (a) => 8 * a.length,
   gram: (a) => a.rows * a.slots * a.stride ** 2,

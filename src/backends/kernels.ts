@@ -84,6 +84,8 @@ const hostKernels = {
   countGaps: kernel("rows stride variables", "", "cells starts"),
   /** Lists each row's gaps, and numbers them in their cells. */
   listGaps: kernel("rows stride", "", "cells starts columns"),
+  /** lls: each row's fills from the least-squares mix of its `count` nearest donors. */
+  regress: kernel("rows stride variables count", "", "block nearest donors units fills"),
   /** The part of the Gram matrix that involves a fill, at gaps x variables cost. */
   gapGram: kernel("rows stride gaps splits", "", "block fills partials"),
 };

@@ -56,7 +56,7 @@ async function readColumns(
   rowEnd: number,
   raw: boolean,
 ) {
-  const found = new Map(columns.map((name) => [name, Array.from<unknown>({ length: rowEnd - rowStart })]));
+  const found = new Map(columns.map((name) => [name, Array<unknown>(rowEnd - rowStart)]));
   const asStored = {
     metadata: { ...metadata, schema: metadata.schema.map(physical) },
     utf8: false,

@@ -33,7 +33,7 @@ export function distance(values: Numbers, other: Numbers | number): number {
 export const deviation = (values: Numbers): number => distance(values, mean(values));
 
 export function quantile(values: Numbers, share: number): number {
-  const sorted = Float64Array.from(values).sort();
+  const sorted = new Float64Array(values).sort();
   const place = share * (sorted.length - 1);
   const below = Math.floor(place);
   return sorted[below] + (place - below) * (sorted[Math.ceil(place)] - sorted[below]);

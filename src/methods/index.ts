@@ -18,8 +18,8 @@ const engines = {
   regressor: async () => (await import("./regressor.ts")).emmaWithRegressor,
   cuckoo: async () => (await import("./cuckoo/index.ts")).cuckoo,
   svd: async () => svd,
-  knn: async () => (await import("./neighbours.ts")).knn,
-  lls: async () => (await import("./neighbours.ts")).lls,
+  knn: async () => (await import("./neighbours/knn.ts")).knn,
+  lls: async () => (await import("./neighbours/lls.ts")).lls,
   mean: async () => columnMeans,
   downshift: async () => downshift,
 };

@@ -1,5 +1,6 @@
 // Column summaries and scaling, in f64 on the host's threads.
 import type { Host } from "../backends/backend.ts";
+import type { Arguments } from "../backends/kernels.ts";
 import { clamp, range, roundUp } from "../math/statistics.ts";
 import { type Matrix, sealMatrix, strideFor } from "../matrix.ts";
 
@@ -28,8 +29,10 @@ export interface Summary {
   deviation: number;
 }
 
-/** The caller's array goes through a window of this size, which stays in the cache. */
+/** The caller's array goes through two windows of this size in turn, which stay in the cache. */
 const WINDOW_BYTES = 2 ** 21;
+
+type Window = Omit<Arguments<"summarise">, "parts" | "totals">;
 
 /** Kernels take columns in fours; the spare ones repeat the first. */
 function lendColumns(host: Host, values: ArrayLike<number>, Type: typeof Uint32Array | typeof Float64Array) {
@@ -38,8 +41,8 @@ function lendColumns(host: Host, values: ArrayLike<number>, Type: typeof Uint32A
   return host.lend(padded);
 }
 
-/** Gives the kernels' arguments for one run of rows after another. A grid in the host's own memory is read in place. */
-async function* windows(host: Host, grid: Grid, { rows, shifts }: Selection) {
+/** `launch` queues a kernel for one run of rows after another. A grid in the host's own memory is read in place. */
+async function forEachWindow(host: Host, grid: Grid, { rows, shifts }: Selection, launch: (window: Window) => void) {
   const { values, pitch, offsets } = grid;
   const logs = shifts?.some((shift) => shift !== null) ? shifts.map((shift) => shift ?? NaN) : undefined;
   const fixed = {
@@ -50,23 +53,26 @@ async function* windows(host: Host, grid: Grid, { rows, shifts }: Selection) {
     shifts: logs && lendColumns(host, logs, Float64Array),
   };
   const total = rows?.length ?? grid.rows;
-  if (!rows && host.holds(values)) {
-    yield { ...fixed, rows: total, firstRow: 0, source: host.lend(values) };
-    return;
-  }
+  if (total === 0) return;
+  if (!rows && host.holds(values)) return launch({ ...fixed, rows: total, firstRow: 0, source: host.lend(values) });
 
   const height = clamp(Math.floor(WINDOW_BYTES / values.BYTES_PER_ELEMENT / pitch), 1, total);
-  const { buffer, byteOffset } = await host.place((height * pitch * values.BYTES_PER_ELEMENT) / 4);
-  const window = new (fixed.isDouble ? Float64Array : Float32Array)(buffer as ArrayBuffer, byteOffset, height * pitch);
-  for (let firstRow = 0; firstRow < total; firstRow += height) {
-    const end = Math.min(total, firstRow + height);
+  const Cells = fixed.isDouble ? Float64Array : Float32Array;
+  const { buffer, byteOffset } = await host.place((2 * height * pitch * Cells.BYTES_PER_ELEMENT) / 4);
+  const both = new Cells(buffer as ArrayBuffer, byteOffset, 2 * height * pitch);
+  const windowAt = (firstRow: number) => both.subarray(((firstRow / height) % 2) * height * pitch);
+  const copy = (firstRow: number) => {
+    const [window, end] = [windowAt(firstRow), Math.min(total, firstRow + height)];
     for (let from = firstRow, to; from < end; from = to) {
       for (to = rows ? from + 1 : end; to < end && rows![to] === rows![to - 1] + 1;) to++;
       const start = (rows ? rows[from] : from) * pitch;
       window.set(values.subarray(start, start + (to - from) * pitch), (from - firstRow) * pitch);
     }
-    yield { ...fixed, rows: end - firstRow, firstRow, source: host.lend(window) };
-    await host.flush();
+  };
+  copy(0);
+  for (let firstRow = 0; firstRow < total; firstRow += height) {
+    launch({ ...fixed, rows: Math.min(height, total - firstRow), firstRow, source: host.lend(windowAt(firstRow)) });
+    host.meanwhile(() => copy(firstRow + height));
   }
 }
 
@@ -93,7 +99,7 @@ export function summariseColumns(host: Host, grid: Grid, selection: Selection = 
   const parts = clamp(Math.floor(Math.min(4096 / width, (selection.rows?.length ?? grid.rows) / 256)), 1, 16);
   return host.scope(async () => {
     const totals = host.allocate(12 * parts * width);
-    for await (const window of windows(host, grid, selection)) host.run("summarise", { ...window, parts, totals });
+    await forEachWindow(host, grid, selection, (window) => host.run("summarise", { ...window, parts, totals }));
     const read = new Float64Array((await host.read(totals)).buffer);
     return range(grid.offsets.length).map((j) => pooled(read, width, j));
   });
@@ -115,8 +121,9 @@ export async function scaleColumns(
       centres: lendColumns(host, centres, Float64Array),
       inverses: lendColumns(host, inverses, Float64Array),
     };
-    for await (const window of windows(host, grid, selection))
-      host.run("standardise", { ...window, ...scaling, stride, cells: host.lend(values) });
+    await forEachWindow(host, grid, selection, (window) =>
+      host.run("standardise", { ...window, ...scaling, stride, cells: host.lend(values) }),
+    );
   });
   return sealMatrix(host, rows, variables, values);
 }

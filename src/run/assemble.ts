@@ -2,7 +2,7 @@
 import { range } from "../math/statistics.ts";
 import type { Matrix } from "../matrix.ts";
 import { type Filled, forEachFill, type Frame, valueAt } from "../table/frame.ts";
-import { modelledIn, restore, type Scale } from "../table/scaling.ts";
+import { modelledIn, restorer, type Scale } from "../table/scaling.ts";
 
 /** Standardised values for the gaps of `matrix`, whose rows are the frame's rows `order`. */
 export interface Predicted {
@@ -22,6 +22,16 @@ export function roundFill(value: number, spread: number): number {
   return value === 0 || spread === 0
     ? value
     : Number(value.toPrecision(Math.min(17, 6 + Math.max(0, Math.ceil(Math.log10(Math.abs(value) / spread))))));
+}
+
+/** A fill that a bound has stopped keeps that bound's digits. */
+function roundFills(values: Float64Array, columns: Uint32Array, scales: Scale[]): void {
+  for (let i = 0; i < values.length; i++) {
+    const { kind, shift, spread, low, high } = scales[columns[i]];
+    const value = values[i];
+    if (value > low && value < high) values[i] = roundFill(value, shift === null ? spread : value);
+    else if (kind === "modelled") values[i] = Number(value.toPrecision(15));
+  }
 }
 
 /** Every gap of the frame; `sources` gives its gap in the matrix, or -1 in a feature that is not modelled. */
@@ -57,25 +67,16 @@ function listGaps(frame: Frame, scales: Scale[], { matrix, order }: Predicted) {
 
 export function assemble(frame: Frame, scales: Scale[], predicted: Predicted, rounded = false): Filled {
   const { starts, columns, sources } = listGaps(frame, scales, predicted);
+  const restore = restorer(scales);
   const restored = (standardised: Float32Array) => {
     const values = new Float64Array(columns.length);
     for (let i = 0; i < values.length; i++) {
-      const scale = scales[columns[i]];
       const gap = sources ? sources[i] : i;
-      if (gap < 0) {
-        values[i] = scale.kind === "constant" ? scale.low : NaN;
-        continue;
-      }
-      const value = restore(scale, standardised[gap]);
-      if (Number.isNaN(value))
+      if (gap < 0) values[i] = scales[columns[i]].kind === "constant" ? scales[columns[i]].low : NaN;
+      else if (Number.isNaN((values[i] = restore(standardised[gap], columns[i]))))
         throw new Error(`the computation broke down in column "${frame.features[columns[i]].name}"`);
-      const free = value > scale.low && value < scale.high;
-      values[i] = !rounded
-        ? value
-        : free
-          ? roundFill(value, scale.shift === null ? scale.spread : value)
-          : Number(value.toPrecision(15));
     }
+    if (rounded) roundFills(values, columns, scales);
     return values;
   };
   const values = restored(predicted.fills);

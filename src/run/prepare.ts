@@ -38,8 +38,8 @@ export interface Prepared {
 }
 
 export function contextFor(session: Session, scales: scaling.Scale[], oneUnit: boolean, saving = false): Context {
-  const modelled = scales.filter(({ kind }) => kind === "modelled");
-  const restore = (z: number, _: number, j: number) => scaling.restore(modelled[j], z);
+  const back = scaling.restorer(scales.filter(({ kind }) => kind === "modelled"));
+  const restore = (z: number, _: number, j: number) => back(z, j);
   return { ...session, scaling: scaling.scalingOf(scales), oneUnit, intensities: false, saving, restore };
 }
 

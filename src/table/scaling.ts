@@ -27,9 +27,18 @@ const MARGIN = 0.5;
 export const modelledIn = (scales: Scale[]): number[] =>
   range(scales.length).filter((j) => scales[j].kind === "modelled");
 
-export function restore({ shift, centre, spread, low, high }: Scale, z: number): number {
-  const value = centre + spread * z;
-  return clamp(shift === null ? value : Math.exp(value) - shift, low, high);
+/** Returns the way back from a feature's standardised value. It runs for every gap, so the scales are laid out flat. */
+export function restorer(scales: Scale[]): (z: number, feature: number) => number {
+  const flat = new Float64Array(5 * scales.length);
+  scales.forEach(({ centre, spread, shift, low, high }, j) =>
+    flat.set([centre, spread, shift ?? NaN, low, high], 5 * j),
+  );
+  return (z, feature) => {
+    const at = 5 * feature;
+    const modelled = flat[at] + flat[at + 1] * z;
+    const value = Number.isNaN(flat[at + 2]) ? modelled : Math.exp(modelled) - flat[at + 2];
+    return value < flat[at + 3] ? flat[at + 3] : value > flat[at + 4] ? flat[at + 4] : value;
+  };
 }
 
 /** Whether the features are alike enough in size to be one kind of measurement. */
@@ -138,8 +147,8 @@ export function applyBounds(scales: Scale[], limits: [number, number][]): Scale[
 export function scalingOf(scales: Scale[]): { centres: Float64Array; scales: Float64Array } {
   const modelled = scales.filter(({ kind }) => kind === "modelled");
   return {
-    centres: Float64Array.from(modelled, ({ centre }) => centre),
-    scales: Float64Array.from(modelled, ({ spread }) => spread),
+    centres: new Float64Array(modelled.map(({ centre }) => centre)),
+    scales: new Float64Array(modelled.map(({ spread }) => spread)),
   };
 }
 

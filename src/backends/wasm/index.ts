@@ -12,6 +12,7 @@ interface WasmBuffer extends Buffer {
 /** `start` does the step, or publishes it and returns its number of tasks. */
 interface WasmStep extends Step {
   start(): number | void;
+  chore?(): void;
 }
 
 /** A task is worth handing to another thread from about this size. */
@@ -62,6 +63,10 @@ export class WasmBackend extends Backend<WasmStep> implements Host {
     await this.flush();
     const { address } = this.reserve(length);
     return new Float32Array(this.engine.bytes, address, length);
+  }
+
+  meanwhile(chore: () => void): void {
+    this.queue.at(-1)!.chore = chore;
   }
 
   holds(data: ArrayBufferView): boolean {
@@ -123,6 +128,7 @@ export class WasmBackend extends Backend<WasmStep> implements Host {
     this.busy = true;
     for (const step of steps) {
       tasks = step.start() ?? 0;
+      step.chore?.();
       // Other work on this thread costs least now, when the helpers have the most to do.
       if (tasks > 1 && step.flops > LONG_FLOPS) await this.breathe();
       for (let done = tasks === 0; !done;) {

@@ -90,7 +90,7 @@ function patch(
     for (const path of ["[Content_Types].xml", "xl/_rels/workbook.xml.rels"])
       files[path] = strToU8(workbook.part(path).replace(/<[^<>]*calcChain[^<>]*>/g, ""));
   }
-  return zipSync(files, { level: 3, mtime: new Date(2000, 0, 1) });
+  return zipSync(files, { level: 1, mtime: new Date(2000, 0, 1) });
 }
 
 export function readXlsx(bytes: Uint8Array, options: ReadOptions): Promise<Document> {
@@ -99,17 +99,17 @@ export function readXlsx(bytes: Uint8Array, options: ReadOptions): Promise<Docum
     const { sheet, otherSheets } = workbook;
     const xml = workbook.part(sheet.path);
     const { rows: all, dataEnd } = readSheet(xml, workbook);
-    const filled = ({ cells }: SheetRow) =>
-      cells.filter(({ value }) => value !== undefined && String(value).trim() !== "");
-    const used = all.filter((row) => filled(row).length > 0);
+    const used = all
+      .map((row) => ({ row, filled: row.cells.filter(({ value }) => typeof value === "number" || value?.trim()) }))
+      .filter(({ filled }) => filled.length > 0);
     if (used.length === 0) throw new InputError(`sheet "${sheet.name}" is empty`);
     // A title may stand further left than the table.
-    const wide = used.some((row) => filled(row).length > 1) ? used.filter((row) => filled(row).length > 1) : used;
-    const firstColumn = wide.reduce((least, row) => Math.min(least, filled(row)[0].column), Infinity);
-    const width = wide.reduce((most, row) => Math.max(most, filled(row).at(-1)!.column), 0) - firstColumn + 1;
-    const inTable = used.filter((row) =>
-      filled(row).some(({ column }) => column >= firstColumn && column < firstColumn + width),
-    );
+    const wide = used.some(({ filled }) => filled.length > 1) ? used.filter(({ filled }) => filled.length > 1) : used;
+    const firstColumn = wide.reduce((least, { filled }) => Math.min(least, filled[0].column), Infinity);
+    const width = wide.reduce((most, { filled }) => Math.max(most, filled.at(-1)!.column), 0) - firstColumn + 1;
+    const inTable = used
+      .filter(({ filled }) => filled.some(({ column }) => column >= firstColumn && column < firstColumn + width))
+      .map(({ row }) => row);
     limitSize(inTable.length, width);
     const valuesOf = ({ cells }: SheetRow) => {
       const values: (Value | undefined)[] = [];

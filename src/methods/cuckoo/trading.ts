@@ -1,8 +1,9 @@
 // Our search. The similarity term is a sum over rows, and the correlation term nearly is, so every egg tries all rows
 // at once and the flock trades: each row is taken from the egg that did best on it.
 import { FAR } from "../../backends/kernels.ts";
-import { clamp, range } from "../../math/statistics.ts";
+import { clamp, dot } from "../../math/statistics.ts";
 import { Random } from "../../random.ts";
+import { expand, multiply } from "../../routines/dense.ts";
 import type { Context } from "../method.ts";
 import { Flock, type Search } from "./flock.ts";
 import { correlations, type Problem } from "./problem.ts";
@@ -11,47 +12,33 @@ import { correlations, type Problem } from "./problem.ts";
 const BUDGET = 3e9;
 
 /**
- * The correlation term's slope in each gap. The sign of each difference is softened to within `softness`, and averaged
+ * A filled row times this gives the correlation term's slope in each of its cells. The sign of each difference is softened to within `softness`, and averaged
  * over generations in `signs`: at the optimum many differences are 0, where the sign itself would only flicker.
  */
-function correlationSlopes(
-  problem: Problem,
-  moments: Float32Array,
-  nest: Float32Array,
-  signs: Float64Array,
-  softness: number,
-) {
+function correlationPulls(problem: Problem, moments: Float32Array, signs: Float64Array, softness: number) {
   const { matrix, baseline, weights } = problem;
-  const { variables, stride, gapStarts, gapColumns } = matrix;
+  const { variables, stride } = matrix;
   const gram = (i: number, j: number) =>
     baseline[i * stride + j] + moments[j * stride + i] + (i === j ? 0 : moments[i * stride + j]);
   const { means, inverses, between } = correlations(gram, matrix);
-  const pulls = range(variables).map((i) => {
-    const pull = new Float64Array(variables);
+  const weight = weights.correlationWeight / Math.max(weights.similarityWeight, 1e-12);
+  const pulls = new Float32Array(stride ** 2);
+  const pull = new Float64Array(variables);
+  for (let i = 0; i < variables; i++) {
+    pull[i] = 0;
     for (let j = 0; j < variables; j++) {
       if (j === i) continue;
-      const difference = (between(i, j) - baseline[(stride + i) * stride + j]) / softness;
+      const correlation = between(i, j);
+      const difference = (correlation - baseline[(stride + i) * stride + j]) / softness;
       const sign = clamp(signs[i * variables + j] + difference, -1, 1);
       signs[i * variables + j] += 0.2 * (sign - signs[i * variables + j]);
-      pull[j] = weights.correlationWeight * sign * inverses[i] * inverses[j];
-      pull[i] -= weights.correlationWeight * sign * between(i, j) * inverses[i] ** 2;
+      pull[j] = weight * sign * inverses[i] * inverses[j];
+      pull[i] -= weight * sign * correlation * inverses[i] ** 2;
     }
-    return pull;
-  });
-  const slopes = new Float32Array(gapColumns.length);
-  const x = new Float64Array(variables);
-  for (let row = 0; row < matrix.rows; row++) {
-    for (let j = 0; j < variables; j++) x[j] = matrix.values[row * stride + j] - means[j];
-    for (let gap = gapStarts[row]; gap < gapStarts[row + 1]; gap++)
-      x[gapColumns[gap]] = nest[gap] - means[gapColumns[gap]];
-    for (let gap = gapStarts[row]; gap < gapStarts[row + 1]; gap++) {
-      const pull = pulls[gapColumns[gap]];
-      let slope = 0;
-      for (let j = 0; j < variables; j++) slope += pull[j] * x[j];
-      slopes[gap] = slope / Math.max(weights.similarityWeight, 1e-12);
-    }
+    for (let j = 0; j < variables; j++) pulls[j * stride + i] = pull[j];
+    pulls[(stride - 1) * stride + i] = -dot(pull, means);
   }
-  return slopes;
+  return pulls;
 }
 
 export function tradingSearch(problem: Problem, best: Flock, context: Context): Search {
@@ -69,6 +56,9 @@ export function tradingSearch(problem: Problem, best: Flock, context: Context): 
   const [slopes, goal, record, order] = [block.gaps, block.gaps, block.rows, flights].map((length) =>
     backend.allocate(length),
   );
+  const [pulls, filled, dense] = [block.stride, block.rows, block.rows].map((rows) =>
+    backend.allocate(rows * block.stride),
+  );
   const signs = new Float64Array(block.variables ** 2);
   best.evaluate();
 
@@ -77,11 +67,9 @@ export function tradingSearch(problem: Problem, best: Flock, context: Context): 
     generations,
     async advance(generation) {
       const age = generation / generations;
-      const nest = await backend.read(best.nest, block.gaps);
-      backend.write(
-        slopes,
-        correlationSlopes(problem, await backend.read(best.moments), nest, signs, 0.02 * 0.3 ** age),
-      );
+      backend.write(pulls, correlationPulls(problem, await backend.read(best.moments), signs, 0.02 * 0.3 ** age));
+      multiply(backend, expand(backend, { ...block, fills: best.nest }, filled), pulls, dense);
+      backend.run("pickGaps", { ...block, dense, fills: slopes });
       backend.write(record, new Float32Array(block.rows).fill(FAR));
       // The first egg is the leader itself, so no row gets worse.
       backend.write(radii, new Float32Array(eggs.size).fill(0.3 * 0.02 ** age, 1));
