@@ -1,8 +1,9 @@
 // Runs one contender on one input, and keeps the result.
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFile, execFileSync, spawnSync } from "node:child_process";
 import { readFileSync, rmSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { folder } from "./inputs.mjs";
 
 export const results = [];
@@ -12,6 +13,13 @@ const output = join(folder, "output");
 // The two OPENBLAS settings would hold a current OpenBLAS back.
 const { OPENBLAS_CORETYPE: _, OPENBLAS_L2_SIZE: __, ...inherited } = process.env;
 const env = { ...inherited, OMP_NUM_THREADS: THREADS, OPENBLAS_NUM_THREADS: THREADS, R_DATATABLE_NUM_THREADS: THREADS };
+
+const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+const libraryJob = (input, options) => [
+  "bench/library.mjs",
+  JSON.stringify({ backend: "cpu", threads: THREADS, ...options }),
+  input.npy,
+];
 
 export function record(input, contender, measured) {
   const result = { input: input.name, contender, ...measured };
@@ -39,11 +47,27 @@ export function library(input, options) {
   const name = Object.entries(options)
     .map(([key, value]) => (key === "method" ? value : `${key} ${value}`))
     .join(", ");
-  return measure(input, name, process.execPath, [
-    "bench/library.mjs",
-    JSON.stringify({ backend: "cpu", threads: THREADS, ...options }),
-    input.npy,
-  ]);
+  return measure(input, name, process.execPath, libraryJob(input, options));
+}
+
+/**
+ * What a second thread gains, and the most that it could: what two unrelated one-thread runs gain side by side.
+ * The three take turns, since the machine's speed drifts.
+ */
+export async function secondThread(input, options) {
+  const seconds = async (threads) =>
+    JSON.parse(
+      (await promisify(execFile)(process.execPath, [...libraryJob(input, { ...options, threads }), "/dev/null"]))
+        .stdout,
+    ).seconds;
+  const [gains, ceilings] = [[], []];
+  for (let round = 0; round < 3; round++) {
+    const alone = await seconds(1);
+    gains.push(alone / (await seconds(2)));
+    const [first, second] = await Promise.all([seconds(1), seconds(1)]);
+    ceilings.push(alone / first + alone / second);
+  }
+  return { gain: median(gains), ceiling: median(ceilings) };
 }
 
 export function peer(input, name) {
@@ -76,7 +100,7 @@ export function wall(input, contender, args, before = () => {}) {
     if (status !== 0) throw new Error(stderr);
     megabytes ??= Number(/peak ([\d.]+)\n$/.exec(stderr)[1]);
   }
-  return record(input, contender, { seconds: times.toSorted((a, b) => a - b)[times.length >> 1], megabytes });
+  return record(input, contender, { seconds: median(times), megabytes });
 }
 
 export function command(input, label, path, ...flags) {

@@ -7,7 +7,7 @@ import { parseArgs } from "node:util";
 import { gzipSync } from "node:zlib";
 import { generateMatrix, methodNames, plots } from "../dist/node/index.js";
 import { againstGpuJs, inApp, inChromium } from "./browser.mjs";
-import { command, library, peer, PEERS, results, THREADS, wall } from "./contenders.mjs";
+import { command, library, peer, PEERS, results, secondThread, THREADS, wall } from "./contenders.mjs";
 import { generated, real, store } from "./inputs.mjs";
 import { mlMatrix } from "./peers/kernels.mjs";
 
@@ -50,18 +50,24 @@ const suites = {
       library(large, emma).megabytes - 160,
       "at most 390",
     );
-    for (const [own, options] of [
-      [input, auto],
-      [large, emma],
-      [generated(10_000, 1000, 0.1, false), emma],
-    ])
-      faster(library(own, { ...options, threads: 2 }), library(own, { ...options, threads: 1 }), 1.7);
     for (const options of [emma, auto])
       note(
         `Chromium's time over Node's, ${options.method}`,
         (await inChromium(input, options.method)).seconds / library(input, options).seconds,
         "at most 1.5",
       );
+  },
+
+  async threads() {
+    for (const [input, options] of [
+      [headline(), auto],
+      [generated(100_000, 200, 0.1, false), emma],
+      [generated(10_000, 1000, 0.1, false), emma],
+    ]) {
+      const { gain, ceiling } = await secondThread(input, options);
+      note(`${input.name}: ${options.method}, two threads against one`, gain, 1.7);
+      note(`${input.name}: ${options.method}, two processes against one`, ceiling);
+    }
   },
 
   /** The same job against IterativeImputer, which takes minutes. */

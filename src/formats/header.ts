@@ -1,10 +1,14 @@
 // Finds the header among a file's first rows, for text and spreadsheets alike.
 import { InputError } from "../errors.ts";
 import { range } from "../math/statistics.ts";
-import { numberedNames, parseNumber, spellsGap, type Table } from "../table/table.ts";
+import { numberedNames, parseNumber, spellsGap } from "../table/table.ts";
 import type { ReadOptions } from "./document.ts";
 
 export const isBlank = (fields: string[]): boolean => fields.every((field) => field.trim() === "");
+
+const numberIn = (field: string) => (Number.isNaN(parseNumber(field)) ? parseNumber(field, true) : parseNumber(field));
+const isNumber = (field: string) => !Number.isNaN(numberIn(field));
+const isWord = (field: string) => !isNumber(field) && !spellsGap(field);
 
 /** The commonest number of fields among the later rows; of equally common ones, the larger. */
 export function usualWidth(records: string[][]): number {
@@ -17,6 +21,43 @@ export function usualWidth(records: string[][]): number {
   );
 }
 
+const NAMES_AN_ID =
+  /^(id|name|gene|probe|protein|peptide|compound|metabolite|drug|analyte|strain|feature|sample|subject|patient|orf)s?([\W_]?(id|name|symbol))?$/i;
+
+/**
+ * Whether a first row without words is data, given that names can be numbers: times, doses, or pandas' 0, 1, 2.
+ * `full` are the rows of the usual width, `body` the later ones of those, and `numeric` their columns of numbers.
+ */
+function looksLikeData(first: string[], full: string[][], body: string[][], numeric: number[]): boolean {
+  if (first.length !== full[0]?.length || numeric.length === 0 || numeric.some((j) => isWord(first[j]))) return false;
+  if (first[0].trim() === "" && body.every((fields) => fields[0].trim() !== "") && first.slice(1).every(isNumber))
+    return false;
+  const values = numeric.map((j) => numberIn(first[j]));
+  if (values.some(Number.isNaN)) return true;
+  if (NAMES_AN_ID.test(first[0].trim()) && !body.some((fields) => fields[0] === first[0])) return false;
+  const rises = (row: number[]) => row.length > 1 && row.every((value, i) => i === 0 || value > row[i - 1]);
+  const bodyValues = body.map((fields) => numeric.map((j) => numberIn(fields[j])).filter(Number.isFinite));
+  const wholeAmongDecimals =
+    values.every(Number.isInteger) &&
+    !numeric.some((j) => /[.,]/.test(first[j])) &&
+    bodyValues.every((row) => !row.every(Number.isInteger) || row.length === 0);
+  const apart = numeric.filter((j, k) => {
+    const column = full
+      .slice(1, 50)
+      .map((fields) => numberIn(fields[j]))
+      .filter(Number.isFinite);
+    const [low, high] = [Math.min(...column), Math.max(...column)];
+    return column.length > 2 && Math.max(low - values[k], values[k] - high) > high - low;
+  });
+  if (rises(values) && values.length > 2 && apart.length > numeric.length / 2 && isWord(first[0])) return false;
+  const counts = values.length > 2 && values.every((value, i) => value === values[0] + i) && values[0] <= 1;
+  const outOfPattern = rises(values) && bodyValues.filter(rises).length < body.length / 4;
+  return !(
+    (outOfPattern && (values.length >= 8 || counts)) ||
+    (wholeAmongDecimals && new Set(values).size === values.length && (rises(values) || values.length > 3))
+  );
+}
+
 /** `records` has no blank ones. Returns the names, and the first record that is data. */
 export function findHeader(
   records: string[][],
@@ -25,10 +66,6 @@ export function findHeader(
   const width = usualWidth(records);
   const full = records.filter(({ length }) => length === width);
   const body = full.slice(Math.min(full.length - 1, Math.max(1, Math.floor(full.length / 2)), 10));
-  const numberIn = (field: string) =>
-    Number.isNaN(parseNumber(field)) ? parseNumber(field, true) : parseNumber(field);
-  const isNumber = (field: string) => !Number.isNaN(numberIn(field));
-  const isWord = (field: string) => !isNumber(field) && !spellsGap(field);
   const numeric = range(width).filter(
     (j) => body.filter((fields) => isNumber(fields[j])).length > body.filter((fields) => isWord(fields[j])).length,
   );
@@ -66,43 +103,7 @@ export function findHeader(
   );
   const first = records[titles] ?? [];
 
-  // Names can be numbers: times, doses, or pandas' 0, 1, 2.
-  const looksLikeData = () => {
-    if (first.length !== width || numeric.length === 0 || numeric.some((j) => isWord(first[j]))) return false;
-    if (first[0].trim() === "" && body.every((fields) => fields[0].trim() !== "") && first.slice(1).every(isNumber))
-      return false;
-    const values = numeric.map((j) => numberIn(first[j]));
-    if (values.some(Number.isNaN)) return true;
-    if (
-      /^(id|name|gene|probe|protein|peptide|compound|metabolite|drug|analyte|strain|feature|sample|subject|patient|orf)s?([\W_]?(id|name|symbol))?$/i.test(
-        first[0].trim(),
-      ) &&
-      !body.some((fields) => fields[0] === first[0])
-    )
-      return false;
-    const rises = (row: number[]) => row.length > 1 && row.every((value, i) => i === 0 || value > row[i - 1]);
-    const bodyValues = body.map((fields) => numeric.map((j) => numberIn(fields[j])).filter(Number.isFinite));
-    const wholeAmongDecimals =
-      values.every(Number.isInteger) &&
-      !numeric.some((j) => /[.,]/.test(first[j])) &&
-      bodyValues.every((row) => !row.every(Number.isInteger) || row.length === 0);
-    const apart = numeric.filter((j, k) => {
-      const column = full
-        .slice(1, 50)
-        .map((fields) => numberIn(fields[j]))
-        .filter(Number.isFinite);
-      const [low, high] = [Math.min(...column), Math.max(...column)];
-      return column.length > 2 && Math.max(low - values[k], values[k] - high) > high - low;
-    });
-    if (rises(values) && values.length > 2 && apart.length > numeric.length / 2 && isWord(first[0])) return false;
-    const counts = values.length > 2 && values.every((value, i) => value === values[0] + i) && values[0] <= 1;
-    const outOfPattern = rises(values) && bodyValues.filter(rises).length < body.length / 4;
-    return !(
-      (outOfPattern && (values.length >= 8 || counts)) ||
-      (wholeAmongDecimals && new Set(values).size === values.length && (rises(values) || values.length > 3))
-    );
-  };
-  if (header === "no" || (header === "auto" && looksLikeData())) {
+  if (header === "no" || (header === "auto" && looksLikeData(first, full, body, numeric))) {
     const notes =
       header === "auto"
         ? ["The first row looks like data, so it was not taken as a header. If it is one, add --header yes."]
@@ -126,23 +127,4 @@ export function findHeader(
   const rowNames =
     new Set(full.map((fields) => fields[0])).size > full.length / 2 && records[titles + 1]?.length === width;
   return { names: trailing ? [...first, ""] : rowNames ? ["", ...first] : first, titles, firstData: titles + 1 };
-}
-
-/** Takes totals and footnotes off a table's end, and returns what to call them. They stay in the file. */
-export function dropFooter(table: Table): string[] {
-  const { names } = table;
-  const isFooter = (row: number) => {
-    const label = table.text(row, 0).trim();
-    if (/^(grand |column )?(totals?|sum|mean|average|median):?$/i.test(label))
-      return range(Math.min(row, 100)).every((other) => table.text(other, 0).trim() !== label);
-    return /^[*†(]|\S\s+\S+\s+\S|: /.test(label) && names.every((_, j) => j === 0 || table.text(row, j).trim() === "");
-  };
-  const labels = [];
-  while (names.length > 1 && table.rows > 2 && labels.length < 10 && isFooter(table.rows - 1))
-    labels.unshift(`"${table.text(--table.rows, 0).slice(0, 30)}"`);
-  if (labels.length === 0) return [];
-  table.numbers = table.numbers.subarray(0, table.rows * names.length);
-  table.wordRows = table.wordRows.map((rows) => rows?.filter((row) => row < table.rows));
-  table.notes.push(`Left as it is, being a total or a footnote and not data: ${labels.join(", ")}.`);
-  return ["the totals and footnotes"];
 }

@@ -49,12 +49,13 @@ export class Tally {
   add(rows: number, filled: Filled, emptyRows: number[]): this {
     const { values } = filled;
     let left = 0;
-    for (let i = 0; i < values.length; i++) if (Number.isNaN(values[i])) left++;
-    if (left > 0)
-      forEachFill(
-        filled,
-        (i, _, column) => Number.isNaN(values[i]) && this.left.set(column, (this.left.get(column) ?? 0) + 1),
-      );
+    if (values.includes(NaN)) {
+      forEachFill(filled, (i, _, column) => {
+        if (!Number.isNaN(values[i])) return;
+        left++;
+        this.left.set(column, (this.left.get(column) ?? 0) + 1);
+      });
+    }
     for (const row of emptyRows) this.emptyRows.push(this.rows + row + 1);
     this.filled += values.length - left;
     this.rows += rows;

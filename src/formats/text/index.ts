@@ -2,7 +2,7 @@ import { InputError } from "../../errors.ts";
 import type { Chunks } from "../../platform/types.ts";
 import type { Table } from "../../table/table.ts";
 import { concatenate, type Document, type ReadOptions } from "../document.ts";
-import { dropFooter } from "../header.ts";
+import { dropFooter } from "../footer.ts";
 import { findLayout } from "./dialects.ts";
 import { countLines, CR, decodeText, LF, QUOTE, unquote } from "./fields.ts";
 import type { Layout } from "./layout.ts";
