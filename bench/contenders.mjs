@@ -1,6 +1,6 @@
 // Runs one contender on one input, and keeps the result.
 import { execFile, execFileSync, spawnSync } from "node:child_process";
-import { readFileSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -13,6 +13,12 @@ const output = join(folder, "output");
 // The two OPENBLAS settings would hold a current OpenBLAS back.
 const { OPENBLAS_CORETYPE: _, OPENBLAS_L2_SIZE: __, ...inherited } = process.env;
 const env = { ...inherited, OMP_NUM_THREADS: THREADS, OPENBLAS_NUM_THREADS: THREADS, R_DATATABLE_NUM_THREADS: THREADS };
+
+// Of the two software drivers, lavapipe takes a minute where SwiftShader takes ten.
+if (env.VK_ICD_FILENAMES?.includes("swiftshader")) {
+  const drivers = `${PEERS}/lavapipe/share/vulkan/icd.d`;
+  env.VK_ICD_FILENAMES = join(drivers, readdirSync(drivers)[0]);
+}
 
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const libraryJob = (input, options) => [

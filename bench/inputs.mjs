@@ -65,3 +65,10 @@ export function real(data, name, completeRows = false) {
     values: truth.map((value, i) => (Number.isNaN(mask[i]) ? NaN : value)),
   });
 }
+
+/** The cuckoo paper's hardest case: 20% of the cells, from the ends of half the rows. */
+export function largestCuckooCell() {
+  const { truth, ...shape } = generateMatrix(631, 7);
+  const values = truth.map((value, i) => (i < 315 * 7 && i % 7 >= (i < 253 * 7 ? 4 : 5) ? NaN : value));
+  return store("631 x 7, the paper's largest cell", { ...shape, truth, values });
+}

@@ -8,11 +8,12 @@ import { gzipSync } from "node:zlib";
 import { generateMatrix, methodNames, plots } from "../dist/node/index.js";
 import { againstGpuJs, inApp, inChromium } from "./browser.mjs";
 import { command, library, peer, PEERS, results, secondThread, THREADS, wall } from "./contenders.mjs";
-import { generated, real, store } from "./inputs.mjs";
+import { generated, largestCuckooCell, real, store } from "./inputs.mjs";
 import { mlMatrix } from "./peers/kernels.mjs";
 
 const { values: flags, positionals } = parseArgs({ allowPositionals: true, options: { data: { type: "string" } } });
 const ratios = [];
+const counts = [];
 const note = (what, value, target = "") =>
   console.error(
     `  => ${ratios[ratios.push([what, String(Number(value.toPrecision(3))), String(target)]) - 1].join(" | ")}`,
@@ -103,8 +104,11 @@ const suites = {
       [30, 10_000],
       [400, 400],
     ]) {
-      for (const missing of [0.01, 0.1, 0.5])
-        for (const method of methodNames) library(generated(rows, columns, missing), { method });
+      for (const missing of [0.01, 0.1, 0.5]) {
+        const input = generated(rows, columns, missing);
+        for (const method of methodNames) library(input, { method });
+        for (const name of ["KNNImputer", "impute.knn"]) peer(input, name);
+      }
     }
   },
 
@@ -155,13 +159,7 @@ const suites = {
       mlMatrix.gram(20_000, 200) / library(headline(), { ...emma, profile: true }).usage.phases.gram.seconds,
     );
 
-    const { truth, ...shape } = generateMatrix(631, 7);
-    // 20% of the cells, from the ends of half the rows.
-    const cell = store("631 x 7, the paper's largest cell", {
-      ...shape,
-      truth,
-      values: truth.map((value, i) => (i < 315 * 7 && i % 7 >= (i < 253 * 7 ? 4 : 5) ? NaN : value)),
-    });
+    const cell = largestCuckooCell();
     const ours = library(cell, { method: "cuckoo", population: 2000, generations: 5 });
     const rate = ours.evaluations / ours.seconds;
     note("cuckoo evaluations a second", rate);
@@ -170,6 +168,34 @@ const suites = {
     const gpu = await againstGpuJs(4000, 200);
     note(`Gram 4000 x 200 against gpu.js, both on ${gpu.adapter}`, gpu.gram / gpu.ours, "5 on hardware");
     note("gpu.js similarity terms a second, on that adapter", 1 / gpu.fitness);
+  },
+
+  /** What a GPU is asked to do, which a software adapter shows as well as any. */
+  counts() {
+    for (const [input, options] of [
+      [headline(), { ...emma, tolerance: 0 }],
+      [headline(), auto],
+      [largestCuckooCell(), { method: "cuckoo", population: 2000, generations: 5 }],
+    ]) {
+      const { bytesUp, bytesDown, launches, waits, phases } = library(input, {
+        ...options,
+        backend: "gpu",
+        profile: true,
+      }).usage;
+      for (const [what, value] of Object.entries({
+        "MB up": bytesUp / 1e6,
+        "MB down": bytesDown / 1e6,
+        launches,
+        waits,
+      }))
+        note(`${options.method} on the GPU: ${what}`, value);
+      for (const [kernel, own] of Object.entries(phases).filter(([, { flops }]) => flops > 0))
+        counts.push(
+          [options.method, kernel, own.launches, own.width, own.flops / 1e6, own.flops / own.bytes].map((cell) =>
+            typeof cell === "string" ? cell : String(Number(cell.toFixed(1))),
+          ),
+        );
+    }
   },
 
   async app() {
@@ -225,7 +251,8 @@ const times = results.map(({ input, contender, seconds, megabytes, nrmse }) => [
 const tables = [
   { rows: [["measure", "measured", "target"], ...ratios] },
   { rows: [["input", "contender", "seconds", "peak MB", "NRMSE"], ...times] },
-];
+  { rows: [["method", "GPU kernel", "launches", "workgroups", "MFLOP", "flop/byte"], ...counts] },
+].filter(({ rows }) => rows.length > 1);
 console.log(
   `${machine}\n\n${tables.map(({ rows }) => rows.map((row) => `| ${row.join(" | ")} |`).join("\n")).join("\n\n")}`,
 );
@@ -235,5 +262,5 @@ const barsOf = (input) =>
 const figures = [...new Set(results.map(({ input }) => input))].map((input) =>
   barFigure(input, "", "seconds", barsOf(input), "log"),
 );
-writeFileSync("build/bench.json", JSON.stringify({ machine, ratios, results }, null, 2));
+writeFileSync("build/bench.json", JSON.stringify({ machine, ratios, results, counts }, null, 2));
 writeFileSync("build/bench.html", await htmlPage("webgpu-impute beside its rivals", [machine], tables, figures));

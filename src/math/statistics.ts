@@ -32,12 +32,25 @@ export function distance(values: Numbers, other: Numbers | number): number {
 
 export const deviation = (values: Numbers): number => distance(values, mean(values));
 
-export function quantile(values: Numbers, share: number): number {
-  const sorted = new Float64Array(values).sort();
-  const place = share * (sorted.length - 1);
-  const below = Math.floor(place);
-  return sorted[below] + (place - below) * (sorted[Math.ceil(place)] - sorted[below]);
+export function extent(values: Numbers): { least: number; most: number } {
+  let [least, most] = [Infinity, -Infinity];
+  for (let i = 0; i < values.length; i++) {
+    least = Math.min(least, values[i]);
+    most = Math.max(most, values[i]);
+  }
+  return { least, most };
 }
+
+export function quantiles(values: Numbers, ...shares: number[]): number[] {
+  const sorted = new Float64Array(values).sort();
+  return shares.map((share) => {
+    const place = share * (sorted.length - 1);
+    const below = Math.floor(place);
+    return sorted[below] + (place - below) * (sorted[Math.ceil(place)] - sorted[below]);
+  });
+}
+
+export const quantile = (values: Numbers, share: number): number => quantiles(values, share)[0];
 
 export function skewness(values: Numbers): number {
   const [centre, spread] = [mean(values), deviation(values)];

@@ -1,4 +1,4 @@
-import { mean, quantile, range, sum, thin } from "../math/statistics.ts";
+import { extent, mean, quantile, range, sum, thin } from "../math/statistics.ts";
 import type { Patch, View } from "./view.ts";
 
 export interface Overview {
@@ -93,8 +93,9 @@ export function overviewOf(view: View): Overview {
     })),
   );
   const gapsInRow = Array.from(knownInRow, (known) => columns - known);
-  const width = Math.ceil((quantile(gapsInRow, 1) + 1) / 40);
-  const bars = Math.floor(quantile(gapsInRow, 1) / width) + 1;
+  const mostGaps = extent(gapsInRow).most;
+  const width = Math.ceil((mostGaps + 1) / 40);
+  const bars = Math.floor(mostGaps / width) + 1;
   return {
     format,
     tableRows: reading.cells.table.rows,

@@ -1,7 +1,7 @@
 // Between a frame's values and the standardised matrix that methods see.
 import type { Host } from "../backends/backend.ts";
 import { InputError } from "../errors.ts";
-import { clamp, distance, mean, quantile, range } from "../math/statistics.ts";
+import { clamp, distance, extent, mean, quantiles, range } from "../math/statistics.ts";
 import type { Matrix } from "../matrix.ts";
 import type { Settings } from "../options.ts";
 import { scaleColumns, type Shifts, type Summary } from "../routines/scale.ts";
@@ -41,11 +41,17 @@ export function restorer(scales: Scale[]): (z: number, feature: number) => numbe
   };
 }
 
+const rangeOfAll = (summaries: Summary[]) => ({
+  least: extent(summaries.map(({ least }) => least)).least,
+  most: extent(summaries.map(({ most }) => most)).most,
+});
+
 /** Whether the features are alike enough in size to be one kind of measurement. */
 export function inOneUnit(summaries: { mean: number; deviation: number }[]): boolean {
   const sizes = summaries.filter(({ deviation }) => deviation > 0).map((each) => Math.hypot(each.mean, each.deviation));
   if (sizes.length === 0) return false;
-  return quantile(sizes, 0.9) < 10 * quantile(sizes, 0.1) && quantile(sizes, 1) < 100 * quantile(sizes, 0.5);
+  const [low, middle, high, most] = quantiles(sizes, 0.1, 0.5, 0.9, 1);
+  return high < 10 * low && most < 100 * middle;
 }
 
 /** `common` gives every feature one centre, spread and range, for a matrix whose rows will be the variables. */
@@ -62,16 +68,7 @@ export function chooseScales(raw: Summary[], shifted: Summary[], shifts: Shifts,
       0,
     ),
   );
-  const whole = {
-    least: quantile(
-      varying.map(({ least }) => least),
-      0,
-    ),
-    most: quantile(
-      varying.map(({ most }) => most),
-      1,
-    ),
-  };
+  const whole = rangeOfAll(varying);
   return raw.map(({ count, least, most }, j): Scale => {
     const own = shifted[j];
     if (count === 0) return { kind: "empty", shift: null, centre: 0, spread: 0, low: 0, high: 0 };
@@ -96,17 +93,7 @@ export function chooseScales(raw: Summary[], shifted: Summary[], shifts: Shifts,
 
 /** Positive stays positive, and 0 to 1 stays there. Features in one unit must all agree on that. */
 export function keepNatural(scales: Scale[], raw: Summary[], oneUnit: boolean): void {
-  const known = raw.filter(({ count }) => count > 0);
-  const all = {
-    least: quantile(
-      known.map(({ least }) => least),
-      0,
-    ),
-    most: quantile(
-      known.map(({ most }) => most),
-      1,
-    ),
-  };
+  const all = rangeOfAll(raw.filter(({ count }) => count > 0));
   scales.forEach((scale, j) => {
     const { least, most } = oneUnit ? all : raw[j];
     if (scale.kind !== "modelled" || least < 0) return;
