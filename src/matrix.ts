@@ -1,5 +1,5 @@
 import type { Host } from "./backends/backend.ts";
-import { roundUp } from "./math/statistics.ts";
+import { range, roundUp } from "./math/statistics.ts";
 
 /**
  * What methods work on: standardised f32 rows, laid out as the kernels read them.
@@ -50,6 +50,8 @@ export const rowOf = ({ values, stride, variables }: Matrix, row: number): Float
   values.subarray(row * stride, row * stride + variables);
 
 export const gapsIn = ({ gapStarts }: Matrix, row: number): number => gapStarts[row + 1] - gapStarts[row];
+
+export const incompleteRows = (matrix: Matrix): number[] => range(matrix.rows).filter((row) => gapsIn(matrix, row) > 0);
 
 export function forEachGap(matrix: Matrix, visit: (gap: number, row: number, column: number) => void): void {
   const { rows, gapStarts, gapColumns } = matrix;

@@ -1,6 +1,6 @@
 import type { Host } from "../backends/backend.ts";
-import { clamp, dot, mean, range, sum, thin } from "../math/statistics.ts";
-import { gapAt, gapsIn, type Matrix, sealMatrix } from "../matrix.ts";
+import { clamp, dot, mean, sum, thin } from "../math/statistics.ts";
+import { gapAt, gapsIn, incompleteRows, type Matrix, sealMatrix } from "../matrix.ts";
 import { Random } from "../random.ts";
 import type { Context, Findings, Scaling } from "./method.ts";
 
@@ -72,7 +72,7 @@ export async function holdOut(
   const random = new Random(settings.seed, purpose);
   const known = matrix.rows * matrix.variables - matrix.gapColumns.length;
   const wanted = Math.min(clamp(FEWEST, SHARE * known, MOST_SHARE * known), PLENTY);
-  const incomplete = range(matrix.rows).filter((row) => gapsIn(matrix, row) > 0);
+  const incomplete = incompleteRows(matrix);
   // A handful of gaps says little about those that a saved model will meet.
   const donors = saving && incomplete.length < 0.05 * matrix.rows ? [] : incomplete;
   const folds: Fold[] = [];

@@ -4,7 +4,16 @@ import type { Backend } from "../../backends/backend.ts";
 import type { Buffer } from "../../backends/kernels.ts";
 import { InputError } from "../../errors.ts";
 import { range, roundUp, thin } from "../../math/statistics.ts";
-import { buildMatrix, filledRow, forEachGap, gapsIn, type Matrix, rowOf, strideFor } from "../../matrix.ts";
+import {
+  buildMatrix,
+  filledRow,
+  forEachGap,
+  gapsIn,
+  incompleteRows,
+  type Matrix,
+  rowOf,
+  strideFor,
+} from "../../matrix.ts";
 import { type Block, uploadBlock, uploadBlocks } from "../../routines/blocks.ts";
 import { Moments } from "../../routines/moments.ts";
 import { emma } from "../emma.ts";
@@ -120,7 +129,7 @@ function gapsByColumn(matrix: Matrix): Uint32Array {
 export async function poseProblem(whole: Matrix, context: Context, choices: string[]): Promise<Problem> {
   const { backend, settings } = context;
   const { variables, stride } = whole;
-  const incomplete = range(whole.rows).filter((row) => gapsIn(whole, row) > 0);
+  const incomplete = incompleteRows(whole);
   const gaps = whole.gapColumns.length;
   if (incomplete.length * (stride + 16) + gaps > MOST_WORDS || variables > 1024) {
     throw new InputError(

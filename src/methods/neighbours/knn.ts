@@ -1,6 +1,6 @@
 // Troyanskaya 2001: the mean of the nearest rows that have the column, weighted by 1 / distance.
 import { FAR } from "../../backends/kernels.ts";
-import type { Matrix } from "../../matrix.ts";
+import { incompleteRows, type Matrix, selectRows } from "../../matrix.ts";
 import { multiply } from "../../routines/dense.ts";
 import { forEachTable, pitchFor, uploadColumns, uploadRows } from "../../routines/neighbours.ts";
 import type { Method } from "../method.ts";
@@ -23,13 +23,14 @@ function maskedParts(matrix: Matrix, gains: Float64Array) {
 
 export const knn: Method<Matrix> = {
   fit: keepRows,
-  fill(donors, matrix, context) {
+  async fill(donors, whole, context) {
     const { backend, settings } = context;
+    // Leaving out the complete rows keeps the gaps' numbers.
+    const matrix = await selectRows(backend.host, whole, incompleteRows(whole));
     const { stride, gapStarts, gapColumns } = matrix;
     const count = Math.min(settings.neighbours ?? 10, donors.rows);
     const { gains } = unitsOf(context);
-    const theirs = maskedParts(donors, gains);
-    const own = matrix.values === donors.values ? theirs : maskedParts(matrix, gains);
+    const [theirs, own] = [maskedParts(donors, gains), maskedParts(matrix, gains)];
     const targets = new Uint32Array(2 * gapColumns.length);
     const fills = new Float32Array(gapColumns.length);
     return backend.scope(async () => {
@@ -45,7 +46,6 @@ export const knn: Method<Matrix> = {
       await forEachTable(backend, matrix.rows, donors.rows, async (first, rows, [sums, counts]) => {
         context.progress("finding neighbours", first, matrix.rows);
         const [from, to] = [gapStarts[first], gapStarts[first + rows]];
-        if (from === to) return;
         const left = (cells: Float32Array) => uploadRows(backend, cells, stride, first, rows);
         const mask = left(own.known);
         multiply(backend, mask, known, counts);

@@ -1,6 +1,6 @@
 // Kim 2005: a row's known cells are regressed on its nearest rows, whose other cells then give the fills.
 import { clamp, range } from "../../math/statistics.ts";
-import { gapsIn, type Matrix, selectRows } from "../../matrix.ts";
+import { gapsIn, incompleteRows, type Matrix, selectRows } from "../../matrix.ts";
 import { forEachBlock } from "../../routines/blocks.ts";
 import { largestProducts } from "../../routines/neighbours.ts";
 import type { Context, Method } from "../method.ts";
@@ -27,7 +27,7 @@ function withRowMeans(matrix: Matrix, { gains, offsets }: Units): Float64Array {
 async function findNearest(matrix: Matrix, donors: Float64Array, count: number, isOwn: boolean, context: Context) {
   const { variables, stride, values } = matrix;
   const { gains, offsets } = unitsOf(context);
-  const asking = range(matrix.rows).filter((row) => gapsIn(matrix, row) > 0);
+  const asking = incompleteRows(matrix);
   // Minus the squared distance, less a constant, is [2 x, -known] . [y, y^2].
   const width = 2 * stride;
   const queries = new Float32Array(asking.length * width);
