@@ -51,6 +51,7 @@ export const rowOf = ({ values, stride, variables }: Matrix, row: number): Float
 
 export const gapsIn = ({ gapStarts }: Matrix, row: number): number => gapStarts[row + 1] - gapStarts[row];
 
+export const completeRows = (matrix: Matrix): number[] => range(matrix.rows).filter((row) => gapsIn(matrix, row) === 0);
 export const incompleteRows = (matrix: Matrix): number[] => range(matrix.rows).filter((row) => gapsIn(matrix, row) > 0);
 
 export function forEachGap(matrix: Matrix, visit: (gap: number, row: number, column: number) => void): void {

@@ -6,6 +6,7 @@ import { InputError } from "../../errors.ts";
 import { range, roundUp, thin } from "../../math/statistics.ts";
 import {
   buildMatrix,
+  completeRows,
   filledRow,
   forEachGap,
   gapsIn,
@@ -71,7 +72,7 @@ function gramOf(backend: Backend, ...matrices: Matrix[]): Promise<Float32Array> 
 /** The complete rows that count, and the rows that fills are compared with: the same, unless there are too few. */
 async function chooseReference(matrix: Matrix, context: Context, choices: string[]) {
   const { settings } = context;
-  let complete = range(matrix.rows).filter((row) => gapsIn(matrix, row) === 0);
+  let complete = completeRows(matrix);
   if ((settings.outliers ?? (settings.preset ? "on" : "off")) === "on") {
     const outliers = findOutliers(matrix, complete);
     const enough = complete.length - outliers.size >= LEAST_REFERENCES;

@@ -1,6 +1,6 @@
 // Kim 2005: a row's known cells are regressed on its nearest rows, whose other cells then give the fills.
-import { clamp, range } from "../../math/statistics.ts";
-import { gapsIn, incompleteRows, type Matrix, selectRows } from "../../matrix.ts";
+import { clamp } from "../../math/statistics.ts";
+import { completeRows, gapsIn, incompleteRows, type Matrix, selectRows } from "../../matrix.ts";
 import { forEachBlock } from "../../routines/blocks.ts";
 import { largestProducts } from "../../routines/neighbours.ts";
 import type { Context, Method } from "../method.ts";
@@ -63,7 +63,7 @@ export const lls: Method<Matrix> = {
     const { host } = context.backend;
     const { variables } = matrix;
     // As in the paper, neighbours are complete rows where there are enough of those.
-    const complete = range(fitted.rows).filter((row) => gapsIn(fitted, row) === 0);
+    const complete = completeRows(fitted);
     const enough = complete.length >= Math.min(400, Math.max(fitted.rows / 3, 8 * variables));
     const donors = enough ? await selectRows(host, fitted, complete) : fitted;
     // The fit is at its worst where there are about as many neighbours as known cells.
