@@ -14,6 +14,8 @@ export interface Matrix {
   values: Float32Array;
   gapStarts: Uint32Array;
   gapColumns: Uint32Array;
+  /** For each gap, a limit that its value lies below, or Infinity; `doubt` is the chance that a higher value goes missing. */
+  ceilings?: { values: Float32Array; doubt: number };
 }
 
 export const strideFor = (variables: number): number => roundUp(variables + 1, 8);
@@ -66,21 +68,28 @@ export function gapAt({ gapStarts, gapColumns }: Matrix, row: number, column: nu
   return gapColumns.indexOf(column, gapStarts[row]);
 }
 
-export function selectRows(host: Host, matrix: Matrix, rows: ArrayLike<number>): Promise<Matrix> {
-  return buildMatrix(host, rows.length, matrix.variables, (i, values, start) =>
+export async function selectRows(host: Host, matrix: Matrix, rows: ArrayLike<number>): Promise<Matrix> {
+  const { variables, gapStarts, ceilings } = matrix;
+  const selected = await buildMatrix(host, rows.length, variables, (i, values, start) =>
     values.set(rowOf(matrix, rows[i]), start),
   );
+  if (!ceilings) return selected;
+  const values = new Float32Array(selected.gapColumns.length);
+  for (let i = 0; i < rows.length; i++)
+    values.set(ceilings.values.subarray(gapStarts[rows[i]], gapStarts[rows[i] + 1]), selected.gapStarts[i]);
+  return { ...selected, ceilings: { ...ceilings, values } };
 }
 
 /** Rows `from` to `to`, sharing the matrix's memory. */
 export function sliceRows(matrix: Matrix, from: number, to: number): Matrix {
-  const { stride, values, gapStarts, gapColumns } = matrix;
+  const { stride, values, gapStarts, gapColumns, ceilings } = matrix;
   return {
     ...matrix,
     rows: to - from,
     values: values.subarray(from * stride, to * stride),
     gapStarts: gapStarts.subarray(from, to + 1).map((start) => start - gapStarts[from]),
     gapColumns: gapColumns.subarray(gapStarts[from], gapStarts[to]),
+    ceilings: ceilings && { ...ceilings, values: ceilings.values.subarray(gapStarts[from], gapStarts[to]) },
   };
 }
 
@@ -91,4 +100,22 @@ export function filledRow(matrix: Matrix, row: number, fills?: ArrayLike<number>
     values[matrix.gapColumns[gap]] = fills ? fills[gap] : 0;
   }
   return values;
+}
+
+/** Pairs of variables that no row has both of; at most a few. `counts` are each one's known cells. */
+export function neverKnownTogether(matrix: Matrix, counts: number[]): [number, number][] {
+  const { rows, stride, values } = matrix;
+  const fewestFirst = range(counts.length).sort((a, b) => counts[a] - counts[b]);
+  const pairs: [number, number][] = [];
+  let work = 0;
+  for (const [i, a] of fewestFirst.entries()) {
+    for (let k = i + 1; k < counts.length && counts[a] + counts[fewestFirst[k]] <= rows; k++) {
+      const b = fewestFirst[k];
+      let row = 0;
+      while (row < rows && Number.isNaN(values[row * stride + a] + values[row * stride + b])) row++;
+      if (row === rows) pairs.push([Math.min(a, b), Math.max(a, b)]);
+      if (pairs.length >= 20 || (work += row + 1) > 2e7) return pairs;
+    }
+  }
+  return pairs;
 }

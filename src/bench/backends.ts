@@ -50,7 +50,7 @@ async function run(data: NumericMatrix, options: Options) {
   const input = fromData(data);
   const start = performance.now();
   input.getReady?.();
-  const { changes, report } = await completeTable(input.table, settle(options), false);
+  const { changes, report } = await completeTable(input.table, settle(options));
   input.rebuild(changes);
   return { seconds: (performance.now() - start) / 1000, fills: changes.values, report };
 }

@@ -2,7 +2,8 @@
 import { InputError } from "../errors.ts";
 import { measure } from "../evaluate/measures.ts";
 import { distance, mean, range } from "../math/statistics.ts";
-import { type MethodName, type Options, settle } from "../options.ts";
+import type { MethodName } from "../methods/registry.ts";
+import { type Options, settle } from "../options.ts";
 import { Random } from "../random.ts";
 import { completeTable, understand } from "../run/table.ts";
 import { Cells } from "../table/cells.ts";
@@ -14,7 +15,7 @@ import { deleteTrailing } from "./dropout.ts";
 
 async function complete(values: Float64Array, columns: number, options: Options): Promise<Float64Array> {
   const input = fromData({ rows: values.length / columns, columns, values });
-  return input.rebuild((await completeTable(input.table, settle(options), false)).changes) as Float64Array;
+  return input.rebuild((await completeTable(input.table, settle(options))).changes) as Float64Array;
 }
 
 export const EMMA_RATES = [0.01, 0.05, 0.1, 0.2, 0.25, 0.5];
@@ -28,7 +29,7 @@ const EMMA_PAPER: Record<string, number[]> = {
 
 /** `allCells` is the paper's measure; `gapsOnly` is the same ratio over the hidden cells alone. */
 export async function repeatEmmaPaper(name: string, table: Table, repeats: number, options: Options) {
-  const { frame } = understand(table, settle());
+  const { frame } = await understand(table, settle());
   const columns = frame.features.length;
   const rows = range(frame.rows)
     .map((row) => range(columns).map((j) => valueAt(frame, row, j)))
@@ -86,7 +87,7 @@ const CUCKOO_GRID = [10, 9, 9, 8, 8, 7, 7, 6, 6, 5, 5, 4, 4, 3, 3, 3, 3, 3, 3, 3
 export async function repeatCuckooPaper(table: Table, repeats: number, every: number, options: Options) {
   const cells = new Cells(table);
   const byColumn = selectColumns(table.names, CUCKOO_COLUMNS, "cdystonia.csv").map((column) => {
-    if (cells.wordRows(column, 1).length === 0) return range(table.rows).map((row) => cells.number(row, column));
+    if (!table.wordRows[column]) return range(table.rows).map((row) => cells.number(row, column));
     // Doses are numbered in their order: placebo, 5000U, 10000U.
     const { levels, codes } = cells.levels(column);
     const ordered = levels.toSorted((a, b) => (parseInt(a) || 0) - (parseInt(b) || 0));

@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import { fileURLToPath } from "node:url";
 import sirv from "sirv";
 import { InputError } from "../errors.ts";
-import { settleOne } from "../options.ts";
+import { integer, settleOne } from "../specs.ts";
 
 const HEADERS = {
   // These two let the page share memory between threads.
@@ -17,7 +17,7 @@ const HEADERS = {
 };
 
 export async function appCommand({ port: asked = "0" }: { port?: string }): Promise<void> {
-  const port = settleOne("port", { kind: "integer", least: 0, most: 65_535, help: "" }, asked) as number;
+  const port = settleOne("port", integer(0, 65_535), asked);
   const serve = sirv(fileURLToPath(new URL(/* @vite-ignore */ "../app", import.meta.url)), { etag: true });
   const server = createServer((request, response) => {
     for (const [name, value] of Object.entries(HEADERS)) response.setHeader(name, value);

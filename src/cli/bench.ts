@@ -3,9 +3,11 @@ import { type Benchmark, compareBackends } from "../bench/backends.ts";
 import { CUCKOO_COLUMNS, EMMA_RATES, repeatCuckooPaper, repeatEmmaPaper } from "../bench/papers.ts";
 import { InputError } from "../errors.ts";
 import { mean, range, sum } from "../math/statistics.ts";
-import { type Options, settle, settleOne } from "../options.ts";
+import { type Options, settle } from "../options.ts";
+import { integer, settleOne } from "../specs.ts";
+import { short, withCommas } from "../wording.ts";
 import type * as Plots from "../report/index.ts";
-import { alignColumns, benchmarkTable, maybe, short, withCommas } from "../report/words.ts";
+import { alignColumns, benchmarkTable, maybe } from "../report/words.ts";
 import { about, openInput } from "./input.ts";
 import { Outputs } from "./outputs.ts";
 import { harmless, say, showProgress } from "./terminal.ts";
@@ -68,8 +70,7 @@ async function backends({ threads, quick }: Flags): Promise<Presentation> {
 }
 
 const readTable = (path: string) => about(path, async () => (await (await openInput(path, {})).whole()).table);
-const count = (name: string, value: unknown) =>
-  settleOne(name, { kind: "integer", least: 1, most: 1000, help: "" }, value) as number;
+const count = (name: string, value: unknown) => settleOne(name, integer(1, 1000), value);
 
 async function emmaPaper(
   paths: string[],

@@ -1,5 +1,4 @@
 import { type EvaluateOptions, evaluateTable } from "../evaluate/evaluate.ts";
-import { settle } from "../options.ts";
 import { alignColumns } from "../report/words.ts";
 import { about, openInput } from "./input.ts";
 import { Outputs } from "./outputs.ts";
@@ -10,9 +9,9 @@ export function evaluateCommand(
   { output, report = output, ...options }: EvaluateOptions & { output?: string; report?: string },
 ): Promise<void> {
   const outputs = new Outputs([path], [report]);
-  const { sheet, header, decimal } = options;
+  const { sheet, layer, header, decimal, memory } = options;
   return about(path, async () => {
-    const { table } = await (await openInput(path, settle({ sheet, header, decimal }))).whole();
+    const { table } = await (await openInput(path, { sheet, layer, header, decimal, memory })).whole();
     const evaluation = await evaluateTable(table, { ...options, onProgress: showProgress });
     const rows = evaluation.results.map(({ mask, rate, method, nrmse, bias, agreement, seconds }) => [
       mask,
@@ -32,6 +31,6 @@ export function evaluateCommand(
         alignColumns([["mask", "rate", "method", "NRMSE", "bias", "agreement", "seconds"], ...rows], 3).join("\n"),
       );
     if (report) await outputs.write(report, `${JSON.stringify(evaluation, null, 2)}\n`);
-    outputs.commit();
+    await outputs.commit();
   });
 }

@@ -6,5 +6,5 @@ export async function exampleCommand(name: string, { output = "-" }: { output?: 
   if (!exampleNames.includes(name as ExampleName)) throw new InputError(`the examples are ${exampleNames.join(", ")}`);
   const outputs = new Outputs([], [output]);
   await outputs.write(output, [exampleFile(name as ExampleName).bytes]);
-  outputs.commit();
+  await outputs.commit();
 }

@@ -1,15 +1,23 @@
+import type { Stats } from "node:fs";
 import { type FileHandle, mkdtemp, open, rm, stat } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { InputError, messageOf } from "../errors.ts";
-import { concatenate, type ReadOptions, type Source, sourceOf } from "../formats/document.ts";
-import { type OpenFile, openFile } from "../formats/index.ts";
+import { concatenate, type Source, sourceOf } from "../formats/document.ts";
+import type { OpenFile } from "../formats/index.ts";
+import { type Options, settle } from "../options.ts";
+import { open as openFile } from "../run/input.ts";
 
 const HELD_BYTES = 64e6;
 
-function fileSource(handle: FileHandle, size: number): Source {
+function fileSource(handle: FileHandle, { size, mtimeMs }: Stats): Source {
   return {
     size,
+    async confirmUnchanged() {
+      const now = await handle.stat();
+      if (now.size !== size || now.mtimeMs !== mtimeMs)
+        throw new InputError("the file changed while it was read: run again once it is complete");
+    },
     async read(offset, length) {
       const bytes = Buffer.allocUnsafeSlow(length);
       for (let done = 0; done < length;) {
@@ -37,7 +45,7 @@ async function pipeSource(pipe: AsyncIterable<Uint8Array>): Promise<Source> {
     }
     await spool.appendFile(concatenate(held.splice(0)));
   }
-  return spool ? fileSource(spool, size) : sourceOf(concatenate(held));
+  return spool ? fileSource(spool, await spool.stat()) : sourceOf(concatenate(held));
 }
 
 /** Open until the process ends; held here so that they are not collected first. */
@@ -50,7 +58,7 @@ export async function openSource(path: string): Promise<Source> {
     if (facts.isDirectory()) throw new Error("it is a folder");
     const handle = await open(path);
     handles.push(handle);
-    return facts.isFile() ? fileSource(handle, facts.size) : await pipeSource(handle.createReadStream());
+    return facts.isFile() ? fileSource(handle, facts) : await pipeSource(handle.createReadStream());
   } catch (cause) {
     throw new InputError(
       (cause as NodeJS.ErrnoException).code === "ENOENT"
@@ -66,8 +74,8 @@ export async function readBytes(path: string): Promise<Uint8Array> {
   return source.read(0, source.size);
 }
 
-export const openInput = async (path: string, options: ReadOptions): Promise<OpenFile> =>
-  openFile(await openSource(path), options);
+export const openInput = async (path: string, options: Options): Promise<OpenFile> =>
+  openFile(await openSource(path), settle(options));
 
 /** Puts the file's name before the message of bad input, unless another file's is there. */
 export async function about<T>(path: string, work: () => Promise<T>): Promise<T> {

@@ -2,8 +2,11 @@
 import { Command, CommanderError, Option } from "commander";
 import { version } from "../../package.json";
 import { InputError, messageOf } from "../errors.ts";
-import { flagOf, optionGroups, optionSpecs, type Spec } from "../options.ts";
-import { applyCommand, fitCommand, imputeCommand } from "./impute.ts";
+import { methodNamed, methodNames, methodsThat, type MethodName } from "../methods/registry.ts";
+import { optionGroups, optionSpecs } from "../options.ts";
+import { APPLY_OPTIONS } from "../run/model.ts";
+import { flagOf, type Spec } from "../specs.ts";
+import { applyCommand, fitCommand, imputeCommand, inspectCommand } from "./impute.ts";
 import { say } from "./terminal.ts";
 
 /** Adds the shared options that `names` lists, or all of them. */
@@ -27,7 +30,6 @@ function withOptions(command: Command, names?: string): Command {
 function withRunFlags(command: Command): Command {
   return command
     .option("--report <file>", "write the run's report, as .json or .html")
-    .option("--memory <size>", "stream a file that would need more than this (default: 1G)")
     .option("--overwrite", "allow an output to replace an input")
     .option("-q, --quiet", "print only warnings and errors");
 }
@@ -37,8 +39,11 @@ const OUTPUT = [
   'the output (default: NAME.imputed.EXT; "-" is stdout); .csv or .tsv converts',
 ] as const;
 const ERRORS = ["--errors <file>", "also write the table with each fill's standard error in its place"] as const;
+const MASK = ["--mask <file>", "also write the table with 1 in filled cells, and 0 in the other data cells"] as const;
 const FITTING =
-  "method backend seed threads iterations tolerance log detectionLimit bounds ridge etaMissing rank columns categorical missing sheet header decimal";
+  "method backend seed threads kind log detectionLimit limit bounds columns categorical missing zeros sheet layer header decimal memory";
+const optionsOf = (methods: MethodName[]) =>
+  methods.flatMap((name) => Object.keys(methodNamed(name).options)).join(" ");
 
 const program = new Command("webgpu-impute")
   .description("Fills the missing values of expression matrices and clinical tables. Data never leave this computer.")
@@ -49,20 +54,36 @@ const program = new Command("webgpu-impute")
   .action((file: string | undefined, flags) =>
     file === undefined ? program.help({ error: true }) : imputeCommand(file, flags),
   );
-withOptions(withRunFlags(program.option(...OUTPUT).option(...ERRORS)));
+withOptions(
+  withRunFlags(
+    program
+      .option(...OUTPUT)
+      .option(...ERRORS)
+      .option(...MASK),
+  ),
+);
+
+const inspect = program
+  .command("inspect <file>")
+  .description("print how a file would be read, and compute nothing")
+  .option("--json", "print the plan as JSON");
+withOptions(inspect).action(inspectCommand);
 
 const fit = program
   .command("fit <file>")
   .description("learn a model")
   .requiredOption("-o, --output <model>", "the model file");
-withOptions(withRunFlags(fit), FITTING).action(fitCommand);
+withOptions(withRunFlags(fit), `${FITTING} inapplicable ${optionsOf(methodsThat(({ stored }) => stored))}`).action(
+  fitCommand,
+);
 
 const apply = program
   .command("apply <model> <file>")
   .description("fill a file from a model")
   .option(...OUTPUT)
-  .option(...ERRORS);
-withOptions(withRunFlags(apply), "backend threads bounds missing sheet header decimal").action(applyCommand);
+  .option(...ERRORS)
+  .option(...MASK);
+withOptions(withRunFlags(apply), APPLY_OPTIONS.join(" ")).action(applyCommand);
 
 const evaluate = program
   .command("evaluate <file>")
@@ -73,8 +94,8 @@ const evaluate = program
   .option("--repeats <n>", "masks of each kind and rate (default: 3)")
   .option("--report <file>", "also write the results as JSON")
   .option("-o, --output <file>", "the same as --report");
-withOptions(evaluate, `${FITTING} variables neighbours subject time visits`).action(async (file: string, flags) =>
-  (await import("./evaluate.ts")).evaluateCommand(file, flags),
+withOptions(evaluate, `${FITTING} ${optionsOf(methodNames)} variables subject time visits feature sample value`).action(
+  async (file: string, flags) => (await import("./evaluate.ts")).evaluateCommand(file, flags),
 );
 
 const bench = program

@@ -2,7 +2,10 @@
 import {
   accessSync,
   constants,
+  fstatSync,
+  lstatSync,
   readdirSync,
+  readlinkSync,
   realpathSync,
   renameSync,
   rmSync,
@@ -40,6 +43,33 @@ function scratchPath(target: string): string {
   return join(dirname(target), `${prefix}${process.pid}.part`);
 }
 
+/** Where a write to `path` lands, through any links, even ones to a file that is not there yet. */
+function targetOf(path: string): string {
+  if (factsOf(path)) return factsOf(path)!.isFile() ? realpathSync(path) : resolve(path);
+  const folder = dirname(resolve(path));
+  if (!factsOf(folder)?.isDirectory()) throw new InputError(`cannot write ${path}: its folder does not exist`);
+  const own = join(realpathSync(folder), basename(path));
+  return lstatSync(own, { throwIfNoEntry: false }) ? targetOf(resolve(dirname(own), readlinkSync(own))) : own;
+}
+
+/** Only trying tells: permissions say nothing of a read-only disk, and a writable file may lie in a folder that is not. */
+function demandWritable(path: string, target: string, facts?: Stats): void {
+  if (facts?.isDirectory()) throw new InputError(`cannot write ${path}: it is a folder`);
+  try {
+    if (facts) accessSync(path, constants.W_OK);
+    if (facts && !facts.isFile()) return;
+    const scratch = scratchPath(target);
+    writeFileSync(scratch, "");
+    rmSync(scratch);
+  } catch (cause) {
+    const { code } = cause as NodeJS.ErrnoException;
+    throw new InputError(
+      `cannot write ${path}: ${code === "EACCES" ? "permission denied" : `no file can be made in its folder (${code})`}`,
+      { cause },
+    );
+  }
+}
+
 export class Outputs {
   private readonly staged = new Map<string, string>();
   private readonly mode: number;
@@ -47,24 +77,27 @@ export class Outputs {
 
   /** Checks the paths before any work is done. An input is replaced only with `overwrite`. */
   constructor(inputs: string[], paths: (string | undefined)[], overwrite = false) {
-    const sources = inputs.filter((path) => path !== "-").map(factsOf);
+    const sources = inputs.map((path) => (path === "-" ? fstatSync(0) : factsOf(path)));
     // What is made from a private file stays private.
     this.mode = sources.reduce((mode, facts) => mode & (facts?.isFile() ? facts.mode : 0o666), 0o666) | 0o600;
-    const named = paths.filter((path) => path !== undefined);
-    if (new Set(named.map((path) => resolve(path))).size < named.length)
-      throw new InputError("two outputs have the same name");
-    for (const path of named.filter((each) => each !== "-")) {
-      const folder = dirname(resolve(path));
-      if (!factsOf(folder)?.isDirectory()) throw new InputError(`cannot write ${path}: its folder does not exist`);
-      const facts = factsOf(path);
-      if (facts?.isDirectory()) throw new InputError(`cannot write ${path}: it is a folder`);
-      if (!overwrite && sources.some((source) => sameFile(source, facts)))
-        throw new InputError(`${path} is an input: choose another name, or add --overwrite`);
-      try {
-        accessSync(facts ? path : folder, constants.W_OK);
-      } catch {
-        throw new InputError(`cannot write ${path}: permission denied`);
-      }
+    const seen: { path: string; target: string; facts?: Stats }[] = [];
+    for (const path of paths.filter((each) => each !== undefined)) {
+      const [target, facts] = path === "-" ? [path, fstatSync(1)] : [targetOf(path), factsOf(path)];
+      const twin = seen.find((other) => other.target === target || sameFile(other.facts, facts));
+      if (twin)
+        throw new InputError(
+          twin.path === path
+            ? "two outputs have the same name"
+            : `the outputs ${twin.path} and ${path} are the same file`,
+        );
+      seen.push({ path, target, facts });
+      if (sources.some((source) => sameFile(source, facts)) && (path === "-" || !overwrite))
+        throw new InputError(
+          path === "-"
+            ? "stdout is an input: choose another name"
+            : `${path} is an input: choose another name, or add --overwrite`,
+        );
+      if (path !== "-") demandWritable(path, target, facts);
     }
   }
 
@@ -79,7 +112,9 @@ export class Outputs {
     }
   }
 
-  commit(): void {
+  async commit(): Promise<void> {
+    // A signal that came during work on this thread is heard in the loop's next full turn, and must still stop the run.
+    for (let turn = 0; turn < 2; turn++) await setImmediate();
     for (const [scratch, target] of this.staged) renameSync(scratch, target);
     this.staged.clear();
   }
@@ -88,7 +123,7 @@ export class Outputs {
     const old = factsOf(path);
     // A device or a pipe cannot be replaced, only written to.
     const direct = old && !old.isFile();
-    const target = old && !direct ? realpathSync(path) : resolve(path);
+    const target = targetOf(path);
     const scratch = direct ? path : scratchPath(target);
     if (!direct) this.stage(scratch, target);
     const handle = await open(scratch, "w", this.mode);

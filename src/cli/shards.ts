@@ -2,30 +2,30 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "../errors.ts";
-import type { ReadOptions } from "../formats/document.ts";
 import { extensionOf, wrap } from "../formats/index.ts";
-import { streamText } from "../formats/text/index.ts";
+import type { TextPiece } from "../formats/text/index.ts";
 import { range } from "../math/statistics.ts";
-import { settle, settleOne } from "../options.ts";
+import type { Options } from "../options.ts";
+import { integer, settleOne } from "../specs.ts";
 import { about, openInput } from "./input.ts";
 import { Outputs } from "./outputs.ts";
 import { say } from "./terminal.ts";
 
-async function openText(path: string, options: ReadOptions) {
+async function openText(path: string, options: Options) {
   const file = await openInput(path, options);
   if (file.kind !== "text") throw new InputError("only delimited text can be sharded and joined");
-  return { utf16: file.utf16, pieces: () => streamText(file.content(), options, 4 << 20) };
+  return { utf16: file.utf16, pieces: () => file.pieces(4 << 20) as AsyncIterable<TextPiece> };
 }
 
 /** Each shard is the file's head and one run of its rows, so it is a file of the same format. */
 export function shardCommand(
   path: string,
-  { output, parts: asked, ...options }: ReadOptions & { output: string; parts: string },
+  { output, parts: asked, ...options }: Options & { output: string; parts: string },
 ): Promise<void> {
-  const parts = settleOne("parts", { kind: "integer", least: 1, most: 10_000, help: "" }, asked) as number;
+  const parts = settleOne("parts", integer(1, 10_000), asked);
   const names = range(parts).map((part) => join(output, `${part + 1}.${extensionOf(path) || "txt"}`));
   return about(path, async () => {
-    const { utf16, pieces } = await openText(path, settle(options));
+    const { utf16, pieces } = await openText(path, options);
     let rows = 0;
     for await (const { table } of pieces()) rows += table.rows;
     if (rows < parts) throw new InputError(`${rows} rows cannot make ${parts} shards`);
@@ -51,20 +51,20 @@ export function shardCommand(
     }
     for (const [part, name] of names.entries())
       await outputs.write(name, wrap(upTo(Math.floor(((part + 1) * rows) / parts)), name, utf16));
-    outputs.commit();
+    await outputs.commit();
     say(`${output}: ${parts} shards of about ${Math.round(rows / parts)} rows.`);
   });
 }
 
 export async function joinCommand(
   paths: string[],
-  { output, ...options }: ReadOptions & { output: string },
+  { output, ...options }: Options & { output: string },
 ): Promise<void> {
   const outputs = new Outputs(paths, [output]);
   // A shell lists 10 before 2.
   const numbered = paths.every((path) => path.replace(/\d+/g, "") === paths[0].replace(/\d+/g, ""));
   const ordered = numbered ? paths.toSorted((a, b) => a.localeCompare(b, "en", { numeric: true })) : paths;
-  const open = (path: string) => about(path, () => openText(path, settle(options)));
+  const open = (path: string) => about(path, () => openText(path, options));
   let head: Uint8Array | undefined;
   async function* joined() {
     for (const path of ordered) {
@@ -81,6 +81,6 @@ export async function joinCommand(
     }
   }
   await outputs.write(output, wrap(joined(), output, (await open(ordered[0])).utf16));
-  outputs.commit();
+  await outputs.commit();
   say(`${output}: joined ${paths.length} shards.`);
 }

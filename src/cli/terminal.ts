@@ -1,6 +1,7 @@
 import { writeSync } from "node:fs";
 import type { Progress } from "../options.ts";
-import { alignColumns, effectRows, summaryLines, withCommas } from "../report/words.ts";
+import { alignColumns, effectRows, summaryLines } from "../report/words.ts";
+import { withCommas } from "../wording.ts";
 import type { Report } from "../run/report.ts";
 
 let shownAt = performance.now();

@@ -1,13 +1,18 @@
 // Hides known cells and ranks the methods by how well they bring them back.
 import { InputError } from "../errors.ts";
-import { mean, range, skewness, thin } from "../math/statistics.ts";
-import { type MethodName, type Options, settle, settleOne, type Spec } from "../options.ts";
+import { withHost } from "../backends/wasm/index.ts";
+import { mean, range } from "../math/statistics.ts";
+import { type MethodName, methodNames, methodsThat } from "../methods/registry.ts";
+import { type Options, type Settings, settle } from "../options.ts";
+import { gapMeaningOf } from "../plan/matrix.ts";
 import { Random } from "../random.ts";
 import { completeFrame } from "../run/frame.ts";
-import { estimateFlops, withHost, withSession } from "../run/session.ts";
+import { estimateFlops, withSession } from "../run/session.ts";
 import { understand } from "../run/table.ts";
+import { choice, integer, list, number, settleOne, type Spec } from "../specs.ts";
+import { holdToBounds } from "../study/changes.ts";
+import { rowNamer } from "../study/study.ts";
 import { forEachFill, type Frame } from "../table/frame.ts";
-import { inOneUnit } from "../table/scaling.ts";
 import { summarise, type Summary } from "../table/summary.ts";
 import type { Table } from "../table/table.ts";
 import { type Candidates, type MaskName, maskNames, masks } from "./masks.ts";
@@ -38,8 +43,8 @@ export interface Evaluation {
   warnings: string[];
 }
 
-const settleList = (name: string, spec: Spec, value: unknown) =>
-  (settleOne(name, { kind: "list", help: "" }, value) as string[]).map((item) => settleOne(name, spec, item));
+const settleList = <S extends Spec>(name: string, spec: S, value: unknown) =>
+  settleOne(name, list(), value).map((item) => settleOne(name, spec, item));
 
 function candidatesIn(frame: Frame, summaries: Summary[], isLong: boolean) {
   const { values, pitch, offsets, features, rows } = frame;
@@ -49,9 +54,7 @@ function candidatesIn(frame: Frame, summaries: Summary[], isLong: boolean) {
   const visits = isLong
     ? numeric.filter((j) => features[j].previous !== -1 || features.some(({ previous }) => previous === j))
     : numeric;
-  const oneUnit = isLong
-    ? new Set(visits.map((j) => features[j].column)).size === 1
-    : frame.isMatrix && inOneUnit(summaries);
+  const oneUnit = isLong ? new Set(visits.map((j) => features[j].column)).size === 1 : frame.oneUnit;
   const featureAt = new Map(numeric.map((j) => [offsets[j], summaries[j]]));
   const known = (row: number, list: number[]) =>
     list.map((j) => row * pitch + offsets[j]).filter((cell) => !Number.isNaN(values[cell]));
@@ -60,8 +63,7 @@ function candidatesIn(frame: Frame, summaries: Summary[], isLong: boolean) {
     return oneUnit ? value : (value - centre) / deviation;
   };
   const cells = range(rows).flatMap((row) => known(row, visits));
-  const sample = thin(cells.length, 5000).map((i) => inUnit(cells[i], values[cells[i]]));
-  const logged = oneUnit && visits.every((j) => summaries[j].least > 0) && skewness(sample) > 1.5;
+  const shift = oneUnit ? features[visits[0]]?.shift : undefined;
   const lists = isLong
     ? [...new Set(visits.map((j) => features[j].column))].map((column) =>
         visits.filter((j) => features[j].column === column),
@@ -70,7 +72,7 @@ function candidatesIn(frame: Frame, summaries: Summary[], isLong: boolean) {
   const candidates: Candidates = {
     cells,
     series: () => range(rows).flatMap((row) => lists.map((list) => known(row, list))),
-    comparable: (cell) => (logged ? Math.log(values[cell]) : inUnit(cell, values[cell])),
+    comparable: (cell) => (shift === undefined ? inUnit(cell, values[cell]) : Math.log(values[cell] + shift)),
   };
   return { candidates, oneUnit, inUnit };
 }
@@ -79,24 +81,15 @@ export async function evaluateTable(
   table: Table,
   { methods, masks: asked = "random", rates = 0.1, repeats = 3, ...options }: EvaluateOptions,
 ): Promise<Evaluation> {
-  const base = settle(options);
-  const { frame, long } = understand(table, base);
-  const usual = [
-    "auto",
-    "mixture",
-    "em",
-    "emma",
-    "svd",
-    ...(frame.rows <= 20_000 ? ["knn", "lls"] : []),
-    "mean",
-    ...(long ? ["locf"] : []),
-  ];
-  const names = (settleOne("methods", { kind: "list", help: "" }, methods ?? options.method ?? usual) as string[]).map(
-    (method) => settle({ method } as Options).method,
-  );
-  const maskList = settleList("masks", { kind: "choice", choices: maskNames, help: "" }, asked) as MaskName[];
-  const rateList = settleList("rates", { kind: "number", least: 1e-4, most: 0.95, help: "" }, rates) as number[];
-  const times = settleOne("repeats", { kind: "integer", least: 1, most: 1000, help: "" }, repeats) as number;
+  const named = methods ?? options.method ?? (options.preset && settle(options).method);
+  const chosen = named ? settleList("methods", choice(methodNames), named) : undefined;
+  const base = settle(options, chosen ?? methodsThat(({ contends }) => contends));
+  const study = await understand(table, base);
+  const { frame, long, plan } = study;
+  const names = chosen ?? methodsThat(({ contends }) => contends?.({ rows: frame.rows, long: Boolean(long) }));
+  const maskList = settleList("masks", choice(maskNames), asked);
+  const rateList = settleList("rates", number(1e-4, 0.95), rates);
+  const times = settleOne("repeats", integer(1, 1000), repeats);
   const summaries = await withHost((host) => summarise(host, frame), base.threads);
   const { candidates, oneUnit, inUnit } = candidatesIn(frame, summaries, Boolean(long));
   const warnings = new Set<string>();
@@ -107,13 +100,15 @@ export async function evaluateTable(
   const score = async (method: MethodName, hidden: number[]) => {
     const values = frame.values.slice();
     for (const cell of hidden) values[cell] = NaN;
-    const settings = { ...base, method, onProgress: undefined, draws: undefined };
+    const settings: Settings = { ...base, method, onProgress: undefined, draws: undefined };
     const start = performance.now();
-    const { filled } = await withSession(
-      settings,
-      estimateFlops(settings, frame.rows, frame.features.length),
-      (session) => completeFrame({ ...frame, values }, session, { names: table.names }),
+    // The hidden cells are known to lie under no stated limit, and their pattern is judged anew.
+    const masked = { ...frame, values, summaries: undefined, ceilings: undefined };
+    const purpose = { meaning: gapMeaningOf(plan, masked, base), rowName: rowNamer(study) };
+    const { filled } = await withSession(settings, estimateFlops(settings, frame), (session) =>
+      completeFrame(masked, session, purpose),
     );
+    holdToBounds({ ...study, frame: masked }, filled);
     const seconds = (performance.now() - start) / 1000;
     const [truth, fills] = [[], []] as number[][];
     forEachFill(filled, (index, row, feature) => {

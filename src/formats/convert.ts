@@ -1,14 +1,23 @@
 // Any table as plain delimited text: for a conversion, and for stacked draws.
 import { InputError } from "../errors.ts";
 import { type Changes, outputRow, rowOrder, type Value } from "../table/changes.ts";
-import { parseNumber, spellsGap, type Table } from "../table/table.ts";
+import { parseNumber, spellsGap, spellsInfinity, type Table } from "../table/table.ts";
 import { encodeText } from "./text/fields.ts";
 import { quoteField } from "./text/write.ts";
 
 export interface Style {
   delimiter: string;
   decimalComma?: boolean;
+  /** The table comes from another format, in which its text was never run. */
+  converted?: boolean;
 }
+
+/** A spreadsheet would run such a field as a formula. An apostrophe before it keeps it text. */
+const isFormula = (field: string) =>
+  /^\s*([=@]|[-+](?![\d.,]+$).)/s.test(field) &&
+  Number.isNaN(parseNumber(field)) &&
+  !spellsInfinity(field) &&
+  !spellsGap(field);
 
 /** Stands for a level that is spelled NA, and must be written in quotes. */
 const LEVEL_NA = "\0NA";
@@ -19,11 +28,11 @@ const notUnicode = (place: string) =>
     `${place} is not UTF-8, and would be spoiled by a conversion or by stacked draws: save the file as UTF-8`,
   );
 
-function* encodeRows(rows: Iterable<string[]>, { delimiter }: Style): Iterable<Uint8Array> {
+function* encodeRows(rows: Iterable<string[]>, { delimiter, converted }: Style): Iterable<Uint8Array> {
   let text = "";
   for (const row of rows) {
     const spaced = delimiter === " " || row.length === 1;
-    text += `${row.map((field) => (field === LEVEL_NA ? '"NA"' : quoteField(field, delimiter, spaced && field === ""))).join(delimiter)}\n`;
+    text += `${row.map((field) => (field === LEVEL_NA ? '"NA"' : quoteField(converted && isFormula(field) ? `'${field}` : field, delimiter, spaced && field === ""))).join(delimiter)}\n`;
     if (text.length < 1 << 20) continue;
     yield encodeText(text);
     text = "";

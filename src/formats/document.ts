@@ -1,10 +1,26 @@
 import { InputError, messageOf } from "../errors.ts";
-import type { Settings } from "../options.ts";
 import type { Chunks } from "../platform/types.ts";
 import type { Changes } from "../table/changes.ts";
 import type { Table } from "../table/table.ts";
 
-export type ReadOptions = Pick<Settings, "sheet" | "header" | "decimal"> & { commaByDefault?: boolean };
+/** Decides among a file's tables, where no option does. A reader only lists them. */
+export interface Choosers {
+  /** `size` is about how many numbers it holds. */
+  sheet(sheets: { name: string; hidden: boolean; size(): number }[]): string;
+  layer(layers: { name: string; hasGaps(): boolean }[]): string;
+}
+
+export interface ReadOptions {
+  sheet?: string;
+  layer?: string;
+  /** auto, yes, no, or the row's number. */
+  header?: string;
+  decimal?: "auto" | "point" | "comma";
+  commaByDefault?: boolean;
+  /** The budget in bytes. */
+  memory?: number;
+  choose: Choosers;
+}
 
 /** A file, or a run of its rows, that can be written again with some cells changed. */
 export interface Document {
@@ -24,12 +40,17 @@ export interface Document {
 export interface Source {
   size: number;
   read(offset: number, length: number): Promise<Uint8Array>;
+  /** Throws if it has been written to since it was opened. */
+  confirmUnchanged?(): Promise<void>;
 }
 
-export const sourceOf = (bytes: Uint8Array): Source => ({
-  size: bytes.length,
-  read: async (offset, length) => bytes.subarray(offset, offset + length),
-});
+export const sourceOf = (bytes: Uint8Array | Blob): Source =>
+  bytes instanceof Uint8Array
+    ? { size: bytes.length, read: async (offset, length) => bytes.subarray(offset, offset + length) }
+    : {
+        size: bytes.size,
+        read: async (offset, length) => new Uint8Array(await bytes.slice(offset, offset + length).arrayBuffer()),
+      };
 
 export async function* chunksOf(source: Source, size: number): AsyncIterable<Uint8Array> {
   for (let offset = 0; offset < source.size; offset += size)

@@ -58,11 +58,22 @@ function looksLikeData(first: string[], full: string[][], body: string[][], nume
   );
 }
 
-/** `records` has no blank ones. Returns the names, and the first record that is data. */
+/** The place among the records of the row that --header numbers. */
+function recordNumbered(header: string, numbers: number[]): number {
+  if (!/^[1-9]\d*$/.test(header))
+    throw new InputError(`--header takes a row's number, yes, no or auto, not "${header}"`);
+  if (!numbers.includes(Number(header)))
+    throw new InputError(`--header: row ${header} is empty, or not near the top of the file`);
+  return numbers.indexOf(Number(header));
+}
+
+/** `records` has no blank ones, and `numbersOf` gives their rows in the file. Returns the names, and the first record that is data. */
 export function findHeader(
   records: string[][],
-  { header = "auto" }: ReadOptions,
+  options: ReadOptions,
+  numbersOf: () => number[],
 ): { names: string[]; titles: number; firstData: number; notes?: string[] } {
+  const header = options.header?.toLowerCase() ?? "auto";
   const width = usualWidth(records);
   const full = records.filter(({ length }) => length === width);
   const body = full.slice(Math.min(full.length - 1, Math.max(1, Math.floor(full.length / 2)), 10));
@@ -80,6 +91,9 @@ export function findHeader(
   const isTitle = (fields: string[], i: number) => {
     const later = records.slice(i + 1, i + 30).filter((other) => !other[0].startsWith("#"));
     const namesFollow = later.some((other) => hasNames(other) && used(other) > used(fields));
+    // Of several full rows, such as #NAME and #CLASS, the names are in the one that repeats nothing.
+    const [own, next] = [fields, records[i + 1] ?? []].map((row) => row.length === width && new Set(row).size);
+    if (own === width && next && next < width && hasNames(fields) && !records[i + 1][0].startsWith("#!")) return false;
     if (fields[0].startsWith("#"))
       return (
         fields.length !== width ||
@@ -97,10 +111,12 @@ export function findHeader(
     // A row of another width is a title unless it is plainly the header, whose mismatch is then reported.
     return later.some(hasNames) || used(fields) <= 1 || numeric.length === 0;
   };
-  const titles = Math.max(
-    0,
-    records.findIndex((fields, i) => !isTitle(fields, i)),
-  );
+  const titles = /^(auto|yes|no)$/.test(header)
+    ? Math.max(
+        0,
+        records.findIndex((fields, i) => !isTitle(fields, i)),
+      )
+    : recordNumbered(header, numbersOf());
   const first = records[titles] ?? [];
 
   if (header === "no" || (header === "auto" && looksLikeData(first, full, body, numeric))) {
@@ -110,18 +126,7 @@ export function findHeader(
         : [];
     return { names: numberedNames(first.length), titles, firstData: titles, notes };
   }
-  if (first.length !== width - 1) {
-    const unnamed =
-      first.length === width
-        ? numeric.filter((j) => j > 0 && first[j].trim() === "" && body.some((fields) => isNumber(fields[j])))
-        : [];
-    if (unnamed.length > 1 && header === "auto") {
-      throw new InputError(
-        `${unnamed.length} columns of numbers have no name, as under merged cells. Make the header one row; or, if it is one, add --header yes`,
-      );
-    }
-    return { names: first, titles, firstData: titles + 1 };
-  }
+  if (first.length !== width - 1) return { names: first, titles, firstData: titles + 1 };
   // One name short: R leaves out the row names', unless the rows just end in a delimiter.
   const trailing = full.every((fields) => fields[width - 1] === "");
   const rowNames =

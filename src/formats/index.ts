@@ -2,7 +2,7 @@
 import { InputError } from "../errors.ts";
 import type { Chunks } from "../platform/types.ts";
 import type { Changes } from "../table/changes.ts";
-import { listSome } from "../table/table.ts";
+import { listSome } from "../wording.ts";
 import { writeDelimited, writeStacked } from "./convert.ts";
 import {
   chunksOf,
@@ -14,44 +14,44 @@ import {
   sourceOf,
   startsWith,
 } from "./document.ts";
+import { refuseForeign } from "./foreign.ts";
 import { readText, streamText } from "./text/index.ts";
-import { fromUtf16, gunzip, gzip, isGzip, toUtf16, type Utf16, utf16Of } from "./wrapping.ts";
+import { FREE_BYTES, fromUtf16, gunzip, gzip, isGzip, toUtf16, type Utf16, utf16Of } from "./wrapping.ts";
 
 const MAGIC = { npy: "\x93NUMPY", parquet: "PAR1", xlsx: "PK\x03\x04", h5ad: "\x89HDF" };
-const REFUSED = {
-  "\xd0\xcf\x11\xe0": "an old .xls workbook: save it as .xlsx",
-  BZh9: "bzip2: unpack it first",
-  "\xfd7zXZ": "xz: unpack it first",
-  "\x28\xb5\x2f\xfd": "zstd: unpack it first",
-};
+/** The options that only some kinds of file have a use for. */
+const OPTIONS_OF = { sheet: ["xlsx"], layer: ["h5ad"], header: ["text", "xlsx"], decimal: ["text"] };
 
 export type Kind = keyof typeof MAGIC | "text";
 
 export interface OpenFile {
   kind: Kind;
   utf16?: Utf16;
-  /** The text's bytes, unpacked and in UTF-8 if they were UTF-16. */
-  content(): Chunks;
+  /** Options that have no effect on it. */
+  notes: string[];
   /** Whether the content takes more than this many bytes. */
   exceeds(bytes: number): Promise<boolean>;
   whole(): Promise<Document>;
-  /** Pieces of about `size` bytes; a workbook or AnnData file is always one. */
+  /** Pieces of about `size` bytes; a workbook is always one. */
   pieces(size: number): AsyncIterable<Document>;
 }
 
 export async function openFile(given: Source, options: ReadOptions): Promise<OpenFile> {
   if (given.size === 0) throw new InputError("the file is empty");
   let source = given;
-  let head = await source.read(0, Math.min(source.size, 8));
+  let head = await source.read(0, Math.min(source.size, 2000));
   let packed = isGzip(head);
-  const unpacked = (): Chunks => (packed ? gunzip(chunksOf(source, 1 << 16), source.size) : chunksOf(source, 1 << 20));
+  const unpacked = (): Chunks => (packed ? gunzip(chunksOf(source, 1 << 16)) : chunksOf(source, 1 << 20));
   if (packed) for await (head of unpacked()) if (head.length > 0) break;
-  const refused = Object.entries(REFUSED).find(([magic]) => startsWith(head, magic));
-  if (refused) throw new InputError(`this binary file is ${refused[1]}`);
+  refuseForeign(head);
   const binary = (Object.keys(MAGIC) as (keyof typeof MAGIC)[]).find((name) => startsWith(head, MAGIC[name]));
   // A table may well begin with the gene PAR1.
   const kind: Kind = binary === "parquet" && head[4] !== 0x15 ? "text" : (binary ?? "text");
   if (packed && kind !== "text") [source, packed] = [sourceOf(await collect(unpacked(), MOST_BYTES)), false];
+  const idle = Object.entries(OPTIONS_OF).filter(
+    ([name, kinds]) => options[name as keyof ReadOptions] !== undefined && !kinds.includes(kind),
+  );
+  if (/^(sheet|layer)$/.test(idle[0]?.[0])) throw new InputError(`--${idle[0][0]}: this file has no ${idle[0][0]}s`);
   const utf16 = utf16Of(head);
   const content = () => (utf16 ? fromUtf16(unpacked(), utf16) : unpacked());
   let held: Uint8Array | undefined;
@@ -60,11 +60,14 @@ export async function openFile(given: Source, options: ReadOptions): Promise<Ope
     return held ?? (packed || utf16 ? collect(content(), MOST_BYTES) : source.read(0, source.size));
   };
 
+  let annData: ReturnType<typeof import("./h5ad/index.ts").openH5ad> | undefined;
+  const openAnnData = async () => (annData ??= (await import("./h5ad/index.ts")).openH5ad(await bytes(), options));
+
   async function* pieces(size: number): AsyncIterable<Document> {
     if (kind === "npy") yield* (await import("./npy.ts")).readNpy(source, size / 8);
-    else if (kind === "parquet") yield* (await import("./parquet.ts")).readParquet(source, size / 8);
+    else if (kind === "parquet") yield* (await import("./parquet/index.ts")).readParquet(source, size / 8);
     else if (kind === "xlsx") yield (await import("./xlsx/index.ts")).readXlsx(await bytes(), options);
-    else if (kind === "h5ad") yield (await import("./h5ad.ts")).readH5ad(await bytes());
+    else if (kind === "h5ad") yield* (await openAnnData()).pieces(size);
     else if (size < Infinity) yield* streamText(content(), options, size);
     else yield readText(await bytes(), options);
   }
@@ -72,14 +75,22 @@ export async function openFile(given: Source, options: ReadOptions): Promise<Ope
   return {
     kind,
     utf16,
-    content,
+    notes: idle.map(([name]) => `--${name} has no effect on a file of this format.`),
     pieces,
     async exceeds(limit) {
-      if (kind === "parquet") return (await import("./parquet.ts")).cellsIn(source).then((cells) => 8 * cells > limit);
+      if (kind === "parquet")
+        return (await import("./parquet/index.ts")).cellsIn(source).then((cells) => 8 * cells > limit);
+      if (kind === "h5ad") return 8 * (await openAnnData()).cells > limit;
+      if (kind === "xlsx") return false;
       if (!packed || held) return (held?.length ?? source.size) > limit;
       const parts = [];
       let size = 0;
-      for await (const chunk of content()) if (parts.push(chunk) && (size += chunk.length) > limit) return true;
+      for await (const chunk of content()) {
+        if ((size += chunk.length) <= limit) parts.push(chunk);
+        // Unpacking is far quicker than parsing, so going on this far finds a bomb in a moment.
+        else if (size > 1.1 * FREE_BYTES || limit < FREE_BYTES / 20) return true;
+      }
+      if (size > limit) return true;
       held = await collect(parts);
       return false;
     },
@@ -129,7 +140,7 @@ export async function* writeDocument(
   first = true,
   last = true,
 ): AsyncIterable<Uint8Array> {
-  if (delimiter) return yield* writeDelimited(document.table, changes, { delimiter }, first);
+  if (delimiter) return yield* writeDelimited(document.table, changes, { delimiter, converted: true }, first);
   yield* document.write(changes);
   if (last) yield* document.close?.() ?? [];
 }
@@ -139,7 +150,9 @@ export function writeDraws(document: Document, draws: Changes[], delimiter: stri
   return writeStacked(
     table,
     draws,
-    delimiter ? { delimiter } : { delimiter: document.delimiter ?? "\t", decimalComma: table.decimalComma },
+    delimiter
+      ? { delimiter, converted: true }
+      : { delimiter: document.delimiter ?? "\t", decimalComma: table.decimalComma, converted: !document.delimiter },
   );
 }
 

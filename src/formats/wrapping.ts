@@ -6,7 +6,7 @@ import { encodeText } from "./text/fields.ts";
 
 /** Real tables, even mostly empty ones, compress far less than this. */
 const MOST_RATIO = 250;
-const FREE_BYTES = 200e6;
+export const FREE_BYTES = 200e6;
 
 export const isGzip = (head: Uint8Array): boolean => head[0] === 0x1f && head[1] === 0x8b;
 
@@ -15,11 +15,17 @@ export function limitExpansion(expanded: number, packed: number): void {
     throw new InputError(`the file expands over ${MOST_RATIO} times, past the limit for a compressed file`);
 }
 
-export async function* gunzip(chunks: Chunks, packedSize: number): AsyncIterable<Uint8Array> {
-  let size = 0;
+/** The limit holds for each stretch of the content, so that a bomb is found as soon as it starts. */
+export async function* gunzip(chunks: Chunks): AsyncIterable<Uint8Array> {
+  let [size, packed, stretch] = [0, 0, 0];
+  async function* counted() {
+    for await (const chunk of chunks) yield ((packed += chunk.length), chunk);
+  }
   try {
-    for await (const chunk of platform.gunzip(chunks)) {
-      limitExpansion((size += chunk.length), packedSize);
+    for await (const chunk of platform.gunzip(counted())) {
+      size += chunk.length;
+      limitExpansion((stretch += chunk.length), packed);
+      if (stretch > FREE_BYTES) [packed, stretch] = [0, 0];
       yield chunk;
     }
   } catch (cause) {

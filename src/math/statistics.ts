@@ -61,3 +61,24 @@ export function skewness(values: Numbers): number {
 export function thin(length: number, most: number): number[] {
   return length <= most ? range(length) : range(most).map((i) => Math.floor((i * length) / most));
 }
+
+export const median = (values: Numbers): number => quantile(values, 0.5);
+
+/** The least-squares slope of `errors` on `shifts` through the origin, and its standard error. */
+export function slopeOf(shifts: number[], errors: number[]): { slope: number; doubt: number } {
+  const squares = dot(shifts, shifts);
+  const slope = dot(shifts, errors) / squares;
+  const scores = shifts.map((shift, i) => shift * (errors[i] - slope * shift));
+  return { slope, doubt: Math.sqrt(dot(scores, scores)) / squares };
+}
+
+/** Over the pairs that are both known; NaN where either does not vary. */
+export function correlation(a: Numbers, b: Numbers): number {
+  const both = range(a.length).filter((i) => Number.isFinite(a[i] + b[i]));
+  const [x, y] = [a, b].map((values) => {
+    const own = both.map((i) => values[i]);
+    const centre = mean(own);
+    return own.map((value) => value - centre);
+  });
+  return dot(x, y) / Math.sqrt(dot(x, x) * dot(y, y));
+}

@@ -59,17 +59,17 @@ async function hide(host: Host, matrix: Matrix, wanted: number, donors: number[]
       values[row * stride + open[k]] = NaN;
     }
   }
-  const trial = await sealMatrix(host, rows, variables, values);
-  return { ...fold, matrix: trial, gaps: fold.rows.map((row, i) => gapAt(trial, row, fold.columns[i])) };
+  const hidden = await sealMatrix(host, rows, variables, values);
+  return { ...fold, matrix: hidden, gaps: fold.rows.map((row, i) => gapAt(hidden, row, fold.columns[i])) };
 }
 
 /** No folds at all where the table is too small to spare a cell. */
 export async function holdOut(
   matrix: Matrix,
-  { backend, settings, saving }: Context,
+  { backend, seed, wanted: { saving } }: Context,
   { enough = ENOUGH, most = 4, purpose = "hold-out" } = {},
 ): Promise<Fold[]> {
-  const random = new Random(settings.seed, purpose);
+  const random = new Random(seed, purpose);
   const known = matrix.rows * matrix.variables - matrix.gapColumns.length;
   const wanted = Math.min(clamp(FEWEST, SHARE * known, MOST_SHARE * known), PLENTY);
   const incomplete = incompleteRows(matrix);
@@ -107,10 +107,9 @@ function knownSum(values: Float32Array, start: number, centres: Float64Array, sc
 /** The NRMSE of `predicted` on the hidden cells, beside that of plain means. Unlike units are compared standardised. */
 export function judge(folds: Fold[], predicted: number[], context: Context): Partial<Findings> {
   const { centres, scales } = context.scaling;
-  const rows = join(folds.map((fold) => fold.rows));
   const columns = join(folds.map((fold) => fold.columns));
   const restored = (values: number[]) =>
-    context.oneUnit ? values.map((z, i) => context.restore(z, rows[i], columns[i])) : values;
+    context.oneUnit ? values.map((z, i) => context.restore(z, columns[i])) : values;
   const truth = restored(truthOf(folds));
   const weights = join(folds.map((fold) => fold.weights));
   const weighted = (values: number[]) => dot(values, weights) / sum(weights);

@@ -3,11 +3,12 @@ import type { Backend } from "../backends/backend.ts";
 import type { Buffer } from "../backends/kernels.ts";
 import { crossProduct, eigen, type Rows, weightedSum, zeros } from "../math/linear.ts";
 import { clamp, dot, range, roundUp, sum } from "../math/statistics.ts";
-import type { Matrix } from "../matrix.ts";
+import { type Matrix, strideFor } from "../matrix.ts";
 import { Random } from "../random.ts";
 import { type Block, forEachBlock, readGaps, uploadBlocks, watchFills } from "../routines/blocks.ts";
 import { CrossProduct, expand, multiply } from "../routines/dense.ts";
-import { iterate, type Method } from "./method.ts";
+import { integer, type ValuesOf } from "../specs.ts";
+import { always, iterate, type Method, stopRule } from "./method.ts";
 
 /** row x `encoder` x `decoder` is the row's low-rank part. The last component carries the mean, through the row's 1. */
 export interface LowRank {
@@ -73,19 +74,35 @@ function projector(backend: Backend, blocks: Block[], model: LowRank) {
   return { encoder, decoder, encode, refill };
 }
 
-export const svd: Method<LowRank> = {
+export const rankOption = { rank: integer(1, 255, "the most components of the low-rank model (default: 63)") };
+const options = { ...stopRule, ...rankOption };
+
+export const svd: Method<LowRank, ValuesOf<typeof options>> = {
+  options,
+  cost: (long, short) => 50 * long * short * Math.min(short, 400),
+  sentence: () => "a shrunken low-rank model",
+  takesEitherAxis: always,
+  contends: always,
+  stored({ check, floats, object, pipe }, variables) {
+    const factor = floats((length) => length > 0 && length % (8 * strideFor(variables)) === 0);
+    return pipe(
+      object({ encoder: factor, decoder: factor }),
+      check(({ encoder, decoder }) => encoder.length === decoder.length, "the wrong length"),
+    );
+  },
   fit(matrix, context) {
-    const { backend, settings } = context;
+    const { backend, seed } = context;
     const { rows, variables, stride } = matrix;
     const shorter = Math.min(rows - 1, variables);
     const rank = clamp(
-      settings.rank ?? Math.min(63, rows >= 10 * variables && variables <= 16 ? variables : Math.floor(shorter / 2)),
+      context.options.rank ??
+        Math.min(63, rows >= 10 * variables && variables <= 16 ? variables : Math.floor(shorter / 2)),
       1,
       Math.max(1, shorter - 1),
     );
     const width = roundUp(rank + 1, 8);
     const known = rows * variables - matrix.gapColumns.length;
-    const random = new Random(settings.seed, "svd");
+    const random = new Random(seed, "svd");
     const images = zeros(variables, rank).map((row) => row.map(() => random.uniform() - 0.5));
     const centre = new Float64Array(variables);
     let model = assemble(matrix, width, images, orthonormalise(images, rank).turn, range(rank).fill(0), centre);

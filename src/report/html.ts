@@ -1,8 +1,9 @@
 import { platform } from "#platform";
 import type { Report } from "../run/report.ts";
+import { withCommas } from "../wording.ts";
 import { drawFigure, type Figure, gapFigures, heatFigure, resultFigures } from "./figures.ts";
 import type { Overview } from "./overview.ts";
-import { effectRows, methodsSentence, summaryLines, withCommas } from "./words.ts";
+import { effectRows, methodsSentence, summaryLines } from "./words.ts";
 
 const STYLE = `
 :root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif; }
@@ -45,12 +46,14 @@ export async function htmlPage(
 }
 
 export function htmlReport(name: string, report: Report, overview?: Overview): Promise<string> {
-  const { filled, method, adapter, seconds, warnings, trial } = report;
+  const { filled, method, adapter, seconds, warnings, trial, ridge, weights = {} } = report;
+  const shares = Object.entries(weights).map(([member, weight]) => `${Math.round(100 * weight)}% ${member}`);
   const opening = `Filled ${withCommas(filled)} gaps with ${method}, on ${adapter}, in ${seconds.toFixed(2)} s.`;
   const paragraphs = [
     opening,
     ...summaryLines(report),
     ...warnings.map((warning) => `Warning: ${warning}`),
+    ...(ridge === undefined ? [] : [`The model: ${shares.join(", ")}, with a ridge of ${ridge}.`]),
     `For a methods section: ${methodsSentence(report)}`,
   ];
   const figures = overview ? [heatFigure(overview), ...gapFigures(overview), ...resultFigures(overview, report)] : [];

@@ -1,12 +1,43 @@
 import { extent, mean, quantile, range, sum, thin } from "../math/statistics.ts";
-import type { Patch, View } from "./view.ts";
+import type { PlannedColumn } from "../plan/plan.ts";
+import type { Study } from "../study/study.ts";
+import type { Summary } from "../table/summary.ts";
+
+/** Part of the matrix, in cells, and the most pixels to show it in. */
+export interface Area {
+  row: number;
+  column: number;
+  rows: number;
+  columns: number;
+  width: number;
+  height: number;
+}
+
+/** Sampled cells, row by row: each one's level from 0 to 1, and its state (0 known, 1 a gap, 2 filled). */
+export interface Patch {
+  width: number;
+  height: number;
+  levels: Float32Array;
+  states: Uint8Array;
+}
+
+/** What an overview is made from. */
+export interface Viewed extends Pick<Overview, "format" | "rows" | "labels" | "roles" | "axis"> {
+  study: Study;
+  summaries: Summary[];
+  knownInRow: Uint32Array;
+  rowName(row: number): string;
+  shown(value: number, column: number): number;
+  cell(row: number, column: number): { value: number; filled: boolean };
+  patch(area: Area): Patch;
+}
 
 export interface Overview {
   format: string;
   tableRows: number;
   rows: number;
   labels: string[];
-  roles: View["roles"];
+  roles: Pick<PlannedColumn, "name" | "role" | "levels">[];
   gaps: number;
   axis: string;
   heat: Patch;
@@ -14,7 +45,7 @@ export interface Overview {
   byColumn: { column: number; share: number }[];
   byRow: { from: number; to: number; rows: number }[];
   intensityAxis: string;
-  /** Features, which are the longer axis, binned by their mean known value. */
+  /** Features, binned by their mean known value. */
   byIntensity: { level: number; share: number }[];
   distributions: { kind: "known" | "filled"; level: number; share: number }[];
   trajectories?: {
@@ -32,8 +63,8 @@ function histogram(values: number[], low: number, high: number, bins: number): n
   return counts;
 }
 
-function trajectoriesOf(view: View): Overview["trajectories"] {
-  const { long, frame, cells } = view.reading;
+function trajectoriesOf(view: Viewed): Overview["trajectories"] {
+  const { long, frame, cells } = view.study;
   const numeric = long?.featuresAt.filter((at) => at[0] !== at[1] && !frame.features[at[0]].indicator);
   const visits = numeric?.find((at) => at.some((j) => view.summaries[j].deviation > 0));
   if (!long || !visits) return undefined;
@@ -48,10 +79,10 @@ function trajectoriesOf(view: View): Overview["trajectories"] {
   };
 }
 
-export function overviewOf(view: View): Overview {
-  const { rows, labels, roles, axis, format, summaries, knownInRow, reading } = view;
+export function overviewOf(view: Viewed): Overview {
+  const { rows, labels, roles, axis, format, summaries, knownInRow, study } = view;
   const columns = labels.length;
-  const numeric = range(columns).filter((j) => !reading.frame.features[j].indicator);
+  const numeric = range(columns).filter((j) => !study.frame.features[j].indicator);
   const someColumns = thin(numeric.length, 500).map((i) => numeric[i]);
   const values = { known: [] as number[], filled: [] as number[] };
   const perRow = thin(rows, Math.ceil(2e5 / Math.max(1, someColumns.length))).flatMap((row) => {
@@ -63,7 +94,7 @@ export function overviewOf(view: View): Overview {
     values.known.push(...own);
     return own.length > 0 ? { level: mean(own), share: 1 - knownInRow[row] / columns } : [];
   });
-  const wide = reading.frame.isMatrix && rows < columns;
+  const wide = study.plan.samples === "rows";
   const known = summaries.filter(({ count }) => count > 0);
   const positive = known.every(({ least }) => least > 0);
   const sampled = wide
@@ -98,7 +129,7 @@ export function overviewOf(view: View): Overview {
   const bars = Math.floor(mostGaps / width) + 1;
   return {
     format,
-    tableRows: reading.cells.table.rows,
+    tableRows: study.cells.table.rows,
     rows,
     labels,
     roles,

@@ -1,36 +1,19 @@
-import { clamp, quantile, range, skewness } from "../math/statistics.ts";
+import { withHost } from "../backends/wasm/index.ts";
+import { clamp, quantile, range } from "../math/statistics.ts";
+import type { Plan } from "../plan/plan.ts";
 import { Random } from "../random.ts";
-import { withHost } from "../run/session.ts";
-import { type Reading, rowNamer } from "../run/table.ts";
+import { rowNamer, type Study } from "../study/study.ts";
 import { type Filled, type Frame, valueAt } from "../table/frame.ts";
-import type { Role } from "../table/roles.ts";
-import { inOneUnit } from "../table/scaling.ts";
 import { summarise, type Summary } from "../table/summary.ts";
-import { type Overview, overviewOf } from "./overview.ts";
-
-/** Part of the matrix, in cells, and the most pixels to show it in. */
-export interface Area {
-  row: number;
-  column: number;
-  rows: number;
-  columns: number;
-  width: number;
-  height: number;
-}
-
-/** Sampled cells, row by row: each one's level from 0 to 1, and its state (0 known, 1 a gap, 2 filled). */
-export interface Patch {
-  width: number;
-  height: number;
-  levels: Float32Array;
-  states: Uint8Array;
-}
+import { type Area, type Overview, overviewOf, type Patch, type Viewed } from "./overview.ts";
 
 /** What is modelled, with its fills, for looking at. For a long table that is a row for each subject. */
-export class View {
+export class View implements Viewed {
+  readonly plan: Plan;
+  readonly format: string;
   readonly rows: number;
   readonly labels: string[];
-  readonly roles: { name: string; role: Role; levels?: string[] }[];
+  readonly roles: Overview["roles"];
   /** The scale that `shown` puts all values on. */
   readonly axis: string;
   /** Most values lie between these, on that scale. */
@@ -40,23 +23,24 @@ export class View {
   private readonly frame: Frame;
   private readonly scale: "value" | "log" | "z";
 
-  static async of(reading: Reading, format: string, filled?: Filled): Promise<View> {
-    return new View(reading, await withHost((host) => summarise(host, reading.frame)), format, filled);
+  static async of(study: Study, format: string, filled?: Filled): Promise<View> {
+    return new View(study, await withHost((host) => summarise(host, study.frame)), format, filled);
   }
 
   private constructor(
-    readonly reading: Reading,
+    readonly study: Study,
     readonly summaries: Summary[],
-    readonly format: string,
+    format: string,
     readonly filled?: Filled,
   ) {
-    const { frame, cells, roles } = reading;
+    const { frame, plan } = study;
+    this.plan = plan;
+    this.format = plan.tool ?? format;
     this.frame = frame;
     this.rows = frame.rows;
     this.labels = frame.features.map(({ name, level }) => (level === undefined ? name : `${name} = ${level}`));
-    this.roles = cells.table.names.map((name, j) => ({ name, role: roles[j] }));
-    for (const { column, levels } of reading.columns) this.roles[column].levels = levels;
-    this.rowName = rowNamer(reading);
+    this.roles = plan.columns.map(({ name, role, levels }) => ({ name, role, levels }));
+    this.rowName = rowNamer(study);
     this.knownInRow = new Uint32Array(frame.rows).map((_, row) =>
       frame.offsets.reduce(
         (count, offset) => count + Number(!Number.isNaN(frame.values[row * frame.pitch + offset])),
@@ -68,8 +52,7 @@ export class View {
       .map(() => [random.below(frame.rows), random.below(frame.features.length)])
       .filter(([row, j]) => !Number.isNaN(valueAt(frame, row, j)));
     const values = sample.map(([row, j]) => valueAt(frame, row, j));
-    const skewed = this.summaries.every(({ least }) => !(least <= 0)) && skewness(values) > 1.5;
-    this.scale = !frame.isMatrix || !inOneUnit(this.summaries) ? "z" : skewed ? "log" : "value";
+    this.scale = ({ "by column": "z", log: "log", linear: "value" } as const)[plan.scale];
     this.axis = { value: "value", log: "log10 of value", z: "deviations from the column's mean" }[this.scale];
     const shown = sample.map(([, j], i) => this.shown(values[i], j));
     this.span = [quantile(shown, 0.01) || 0, quantile(shown, 0.99) || 0];
@@ -80,7 +63,7 @@ export class View {
     return this.scale === "z"
       ? (value - mean) / (deviation || 1)
       : this.scale === "log"
-        ? Math.log10(Math.max(value, 1e-300))
+        ? Math.log10(value + this.frame.features[column].shift!)
         : value;
   }
 

@@ -1,12 +1,11 @@
 // A run in words: the summary, a sentence for a paper, and the command that repeats it.
 import type { Benchmark } from "../bench/backends.ts";
-import type { TrialReport } from "../design/trial.ts";
-import { flagOf, optionSpecs, type Options } from "../options.ts";
-import { plural, type Report } from "../run/report.ts";
-import { listSome } from "../table/table.ts";
-
-export const withCommas = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ",");
-export const short = (value: number, digits = 3): string => String(Number(value.toPrecision(digits)));
+import type { TrialReport } from "../analysis/trial.ts";
+import { optionSpecs, type Options } from "../options.ts";
+import { planLines } from "../plan/words.ts";
+import type { Report } from "../run/report.ts";
+import { flagOf } from "../specs.ts";
+import { listSome, plural, shellWord, short, withCommas } from "../wording.ts";
 
 export const maybe = (value: number | undefined, digits = 3) =>
   value === undefined || Number.isNaN(value) ? "-" : short(value, digits);
@@ -22,18 +21,13 @@ export function alignColumns(rows: string[][], words = 1): string[] {
   );
 }
 
-function describeColumns({ columns }: Report): string {
-  const { number, category, id, annotation } = columns;
-  const span = number.length > 4 ? `${number[0]} ... ${number.at(-1)}` : listSome(number);
-  const data = [
-    number.length > 0 && `${plural(number.length, "numeric column")} (${span})`,
-    category.length > 0 && `${category.length} categorical (${listSome(category, 4)})`,
-  ];
-  const rest = [
-    id.length > 0 && ` Ids: ${listSome(id, 4)}.`,
-    annotation.length > 0 && ` Annotation, left as it is: ${listSome(annotation, 4)}.`,
-  ];
-  return `Data: ${data.filter(Boolean).join(" and ")}.${rest.filter(Boolean).join("")}`;
+/** A matrix's columns are alike, so only records have their fills counted by column. */
+function describeFills({ plan, filledColumns }: Report): string | undefined {
+  if (plan.kind === "matrix" || filledColumns.length === 0) return undefined;
+  return `Fills by column: ${listSome(
+    filledColumns.map(({ name, gaps }) => `${name} ${withCommas(gaps)}`),
+    40,
+  )}.`;
 }
 
 function describeError({ expectedError, expectedErrorNote, baseline }: Report): string | undefined {
@@ -90,15 +84,16 @@ export function summaryLines(report: Report): string[] {
     evaluations = 0,
     converged,
     iterations,
-    draws,
     filled,
   } = report;
   return [
-    describeColumns(report),
+    ...planLines(report.plan),
+    describeFills(report),
     unfilled > 0 &&
       `${withCommas(unfilled)} gaps stay unfilled, in ${listSome(unfilledColumns.map(({ name }) => name))}.`,
     report.visits &&
       `Visits in order: ${listSome(report.visits, 12)}. Added ${plural(addedRows!, "row")} for missed ones.`,
+    report.plan.long && addedRows && `Added ${plural(addedRows!, "row")} for absent cells.`,
     denoised && `${withCommas(denoised)} known cells were denoised.`,
     report.choices?.join(" "),
     onOff &&
@@ -108,25 +103,11 @@ export function summaryLines(report: Report): string[] {
     describeError(report),
     !converged && `Not converged: the fills were still moving at the cap of ${plural(iterations, "iteration")}.`,
     filled > 0 &&
-      !draws &&
-      report.method !== "downshift" &&
+      report.bestGuesses &&
       "These best guesses suit clustering, PCA and prediction. They understate variance: for tests, use --draws 20.",
   ].filter((line) => typeof line === "string" && line !== "") as string[];
 }
 
-const METHOD_WORDS: Record<Report["method"], string> = {
-  auto: "a weighted blend of Gaussian, Student-t mixture and related models, tuned on held-out cells",
-  emma: "iterated per-column regression (EMMA; Karmaker, Salinas and Kwek)",
-  em: "expectation-maximisation under a Gaussian model",
-  mixture: "an average of Student-t mixtures",
-  cuckoo: "cuckoo search on the fitness of Golabpour et al. (2017)",
-  svd: "a shrunken low-rank model",
-  knn: "weighted nearest neighbours (Troyanskaya et al. 2001)",
-  lls: "local least squares (Kim et al. 2005)",
-  mean: "column means",
-  locf: "last observation carried forward",
-  downshift: "draws from a down-shifted normal distribution (shift 1.8, width 0.3)",
-};
 const ASSUMPTION_WORDS = {
   mar: "missing at random",
   j2r: "jump to reference",
@@ -134,28 +115,25 @@ const ASSUMPTION_WORDS = {
   cir: "copy increments in reference",
 };
 
-export function methodsSentence({
-  method,
-  filled,
-  seed,
-  draws,
-  detectionLimit,
-  expectedError,
-  trial,
-  weights,
-}: Report): string {
-  const used = method !== "auto" ? method : !weights ? "svd" : Object.keys(weights).length === 1 ? "em" : method;
-  const how = trial
-    ? `a repeated-measures model under the ${ASSUMPTION_WORDS[trial.assume]} assumption`
-    : METHOD_WORDS[used];
+export function methodsSentence(report: Report): string {
+  const { model, plan, version, filled, seed, draws, detectionLimit, expectedError, trial } = report;
+  const assumed = trial && `a repeated-measures model under the ${ASSUMPTION_WORDS[trial.assume]} assumption`;
+  const how = assumed && model ? `${assumed} for the outcome, and otherwise by ${model}` : (assumed ?? model);
+  if (!how)
+    return filled > 0
+      ? `Missing values (n = ${withCommas(filled)}) were set to their column's only value.`
+      : "No values were imputed.";
   const times = draws && draws > 1 ? ` ${draws} times` : "";
+  const logged =
+    plan.scale === "log"
+      ? ", on a log scale"
+      : model && plan.columns.some(({ shift }) => shift !== undefined)
+        ? ", with skewed columns on a log scale"
+        : "";
   const error =
     typeof expectedError === "number" ? `; the normalised RMSE on held-out cells was ${short(expectedError, 2)}` : "";
-  return `Missing values (n = ${withCommas(filled)}) were imputed${times} with webgpu-impute (seed ${seed}) by ${how}${detectionLimit ? ", allowing for a detection limit" : ""}${error}.`;
+  return `Missing values (n = ${withCommas(filled)}) were imputed${times} with webgpu-impute ${version} (seed ${seed}) by ${how}${logged}${detectionLimit ? ", allowing for a detection limit" : ""}${error}.`;
 }
-
-/** For a POSIX shell: nothing inside single quotes is ever run. */
-const shellWord = (word: string) => (/^[\w./:=,%+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 export function commandLine(file: string, options: Options): string {
   const flags = Object.entries(options).flatMap(([name, value]) => {
@@ -165,6 +143,6 @@ export function commandLine(file: string, options: Options): string {
       : [value];
     return [flagOf(name), items.join(",")];
   });
-  const path = /^(-|(fit|apply|evaluate|bench|app|example|shard|join|help)$)/.test(file) ? `./${file}` : file;
+  const path = /^(-|(fit|apply|inspect|evaluate|bench|app|example|shard|join|help)$)/.test(file) ? `./${file}` : file;
   return ["webgpu-impute", path, ...flags].map(shellWord).join(" ");
 }

@@ -2,7 +2,6 @@ import type { Backend } from "../backends/backend.ts";
 import { type Buffer, Wanted } from "../backends/kernels.ts";
 import { gapsIn, type Matrix } from "../matrix.ts";
 import type { Block } from "./blocks.ts";
-import type { Moments } from "./moments.ts";
 
 /** A block's rows, each paired with `slots` of a model's components. Pair number = row * slots + slot. */
 export interface Pairs extends Block {
@@ -62,7 +61,7 @@ export interface Conditioning {
   /** Standard normal values: the fills become draws. */
   noise?: Buffer;
   /** Takes the fills' covariances, weighted by share. */
-  spread?: Moments;
+  spread?: { splits: number; partials: Buffer };
   /** Pairs with a smaller share are passed over. */
   leastShare?: number;
 }

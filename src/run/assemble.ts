@@ -1,7 +1,8 @@
 // Standardised predictions back to fills of a frame's gaps.
 import { range } from "../math/statistics.ts";
+import { roundFill } from "../math/rounding.ts";
 import type { Matrix } from "../matrix.ts";
-import { type Filled, forEachFill, type Frame, valueAt } from "../table/frame.ts";
+import { type Filled, type Frame, valueAt } from "../table/frame.ts";
 import { modelledIn, restorer, type Scale } from "../table/scaling.ts";
 
 /** Standardised values for the gaps of `matrix`, whose rows are the frame's rows `order`. */
@@ -11,17 +12,6 @@ export interface Predicted {
   fills: Float32Array;
   errors?: Float32Array;
   draws?: Float32Array[];
-}
-
-const POWERS = range(23).map((power) => Number(`1e${power}`));
-
-/** To six digits of the feature's spread, or of the value if that is finer: the rest is the noise of f32. */
-export function roundFill(value: number, spread: number): number {
-  const decimals = 5 - Math.floor(Math.log10(Math.min(Math.abs(value), spread)));
-  if (decimals >= 0 && decimals < POWERS.length) return Math.round(value * POWERS[decimals]) / POWERS[decimals] + 0;
-  return value === 0 || spread === 0
-    ? value
-    : Number(value.toPrecision(Math.min(17, 6 + Math.max(0, Math.ceil(Math.log10(Math.abs(value) / spread))))));
 }
 
 /** A fill that a bound has stopped keeps that bound's digits. */
@@ -91,34 +81,4 @@ export function assemble(frame: Frame, scales: Scale[], predicted: Predicted, ro
       return rounded ? Number(error.toPrecision(4)) : error;
     });
   return { starts, columns, values, errors, draws: predicted.draws?.map(restored) };
-}
-
-/**
- * Last observation carried forward: along a subject's visits, or in a wide table along neighbouring columns
- * that are named alike (week0, week2) or, in a matrix, hold like values. A gap with nothing before it keeps its column's mean.
- */
-export function carryForward(frame: Frame, scales: Scale[], filled: Filled, limits: [number, number][]): void {
-  const stems = frame.features.map(({ name }) => /^[a-z]*/i.exec(name)![0].toLowerCase());
-  const previous = frame.features.map(({ previous: visit, indicator }, j) => {
-    if (visit !== undefined) return visit;
-    let before = j - 1;
-    while (scales[before]?.kind === "empty") before--;
-    if (before < 0 || indicator || frame.features[before].indicator || scales[j].kind !== "modelled") return -1;
-    const [a, b] = [scales[before], scales[j]];
-    const alike =
-      Math.abs(a.centre - b.centre) < Math.min(a.spread, b.spread) &&
-      Math.max(a.spread / b.spread, b.spread / a.spread) < 3;
-    const oneUnit =
-      Math.max(Math.abs(a.centre - b.centre), a.spread, b.spread) < 100 * (Math.min(a.spread, b.spread) || b.spread);
-    return (stems[before] === stems[j] && oneUnit) || (alike && frame.features.length > 6) ? before : -1;
-  });
-  const sources = new Int32Array(previous.length);
-  forEachFill(filled, (index, row, feature) => {
-    const before = previous[feature];
-    // Gaps come in column order, so an earlier one already knows its source.
-    const source = (sources[feature] =
-      before >= 0 && Number.isNaN(valueAt(frame, row, before)) ? sources[before] : before);
-    if (source < 0 || scales[feature].kind === "empty") return;
-    filled.values[index] = Math.min(limits[feature][1], Math.max(limits[feature][0], valueAt(frame, row, source)));
-  });
 }

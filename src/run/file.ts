@@ -1,4 +1,5 @@
-// From a file to its completed copy, in memory.
+// The one way from a file to its plan, its model or its completed copy. The command, the library and the app all take it.
+import { withHost } from "../backends/wasm/index.ts";
 import { InputError } from "../errors.ts";
 import type { Document } from "../formats/document.ts";
 import {
@@ -10,34 +11,182 @@ import {
   writeDocument,
   writeDraws,
 } from "../formats/index.ts";
+import type { Findings } from "../methods/method.ts";
 import type { Settings } from "../options.ts";
+import { planTable } from "../plan/index.ts";
+import type { Plan } from "../plan/plan.ts";
 import type { Chunks } from "../platform/types.ts";
-import type { Changes } from "../table/changes.ts";
-import type { Outcome } from "./table.ts";
+import type { Study } from "../study/study.ts";
+import type { Filled } from "../table/frame.ts";
+import { type Input, memoryOf, namesIfStreamed, open } from "./input.ts";
+import { Applier, demandModel, fitStudy, type Model, refuseStrayOptions, withModelSession } from "./model.ts";
+import type { Report } from "./report.ts";
+import { fitOnSample, pieceSize, tablesOf } from "./stream.ts";
+import { completeTable, understand } from "./table.ts";
 
-export interface Names {
-  input: string;
-  output: string;
-  errors?: string;
+export type Part = "output" | "errors" | "mask";
+
+export interface FileJob extends Input {
+  /** The names of the parts that are wanted, whose extensions may convert them. */
+  names: { output: string } & Partial<Record<Part, string>>;
+  /** Takes each part as it is made. */
+  write(part: Part, chunks: Chunks): Promise<void>;
+  model?: Model;
 }
+
+export interface FileOutcome {
+  report: Report;
+  streamed: boolean;
+  /** The whole table with its fills. After streaming, that reads it into memory. */
+  whole(): Promise<{ study: Study; filled: Filled; format: string }>;
+}
+
+/** Threads take as long to start as a file of this size takes to read. */
+const WARM_UP_BYTES = 1e6;
 
 export const stacks = ({ draws = 0 }: Settings): boolean => draws > 1;
 
-/** Checks the outputs' names before any work is done, and returns what turns an outcome into their bytes. */
-export function planOutputs(file: OpenFile, document: Document, names: Names, settings: Settings) {
-  const delimiterFor = (name: string) => conversion(file, document, names.input, name);
-  const delimiter = delimiterFor(names.output);
-  if (names.errors) delimiterFor(names.errors);
-  if (stacks(settings) && !delimiter && !document.delimiter && !/^(|txt|tsv)$/.test(extensionOf(names.output))) {
+const partsOf = ({ names }: FileJob) =>
+  Object.entries(names).filter(([, name]) => name !== undefined) as [Part, string][];
+
+/** Checks the outputs' names before any work is done. Returns each part's delimiter, if it is converted, and what that loses. */
+function checkOutputs(job: FileJob, file: OpenFile, document: Document, settings: Settings) {
+  const delimiters = new Map(partsOf(job).map(([part, name]) => [part, conversion(file, document, job.name, name)]));
+  const converted = delimiters.get("output");
+  if (stacks(settings) && !converted && !document.delimiter && !/^(|txt|tsv)$/.test(extensionOf(job.names.output)))
     throw new InputError(`${document.format} cannot hold stacked draws: name a .csv or .tsv output, or use --draws 1`);
-  }
-  const write = (changes: Changes, name: string) =>
-    wrap(writeDocument(document, changes, delimiterFor(name)), name, delimiterFor(name) ? undefined : file.utf16);
-  return ({ changes, errors, draws, report }: Outcome): { output: Chunks; errors?: Chunks } => {
-    if (delimiter || stacks(settings)) report.warnings.push(...leftBehind(document));
-    const output = stacks(settings)
-      ? wrap(writeDraws(document, draws!, delimiter), names.output)
-      : write(draws?.[0] ?? changes, names.output);
-    return { output, errors: errors && write(errors, names.errors ?? names.output) };
-  };
+  return { delimiters, notes: [...file.notes, ...(converted || stacks(settings) ? leftBehind(document) : [])] };
 }
+
+async function fillInMemory(job: FileJob, file: OpenFile, settings: Settings, started: number): Promise<FileOutcome> {
+  if (settings.backend !== "gpu" && (await file.exceeds(WARM_UP_BYTES)))
+    await withHost(async (host) => host.expect(Infinity), settings.threads);
+  const document = await file.whole();
+  const { delimiters, notes } = checkOutputs(job, file, document, settings);
+  const outcome = await completeTable(document.table, settings, { rounded: true, started, notes });
+  const { changes, draws, report, study, filled } = outcome;
+  for (const [part, name] of partsOf(job)) {
+    const delimiter = delimiters.get(part);
+    const own = part === "output" ? (draws?.[0] ?? changes) : outcome[part]!;
+    await job.write(
+      part,
+      part === "output" && stacks(settings)
+        ? wrap(writeDraws(document, draws!, delimiter), name)
+        : wrap(writeDocument(document, own, delimiter), name, delimiter ? undefined : file.utf16),
+    );
+  }
+  return { report, streamed: false, whole: async () => ({ study, filled, format: document.format }) };
+}
+
+/** What is known where the model was fitted to this very file. */
+interface OwnFit {
+  plan: Plan;
+  rows: number;
+  findings: Findings;
+  warnings: string[];
+}
+
+/** Each part takes a pass of its own, so that none waits for another to be taken. */
+async function fillInPieces(
+  job: FileJob,
+  file: OpenFile,
+  model: Model,
+  settings: Settings,
+  started: number,
+  own?: OwnFit,
+): Promise<FileOutcome> {
+  const pass = (part: Part, name: string) =>
+    withModelSession(model, { ...settings, errors: part === "errors", mask: part === "mask" }, 0, async (session) => {
+      const applier = new Applier(model, session, own?.plan);
+      const pieces = file.pieces(pieceSize(memoryOf(settings)))[Symbol.asyncIterator]();
+      let next = await pieces.next();
+      const { delimiters, notes } = checkOutputs(job, file, next.value as Document, settings);
+      const delimiter = delimiters.get(part);
+      let report: Report | undefined;
+      async function* chunks() {
+        for (let done = 0, first = true; !next.done; first = false) {
+          const piece = next.value;
+          await session.pause("streaming rows", done, own?.rows ?? 0);
+          const results = await applier.fill(piece.table, true);
+          done += piece.table.rows;
+          next = await pieces.next();
+          yield* writeDocument(
+            piece,
+            part === "output" ? results.changes : results[part]!,
+            delimiter,
+            first,
+            next.done,
+          );
+        }
+        report = applier.report(settings, started, [...notes, ...(own?.warnings ?? [])], own?.findings);
+      }
+      await job.write(part, wrap(chunks(), name, delimiter ? undefined : file.utf16));
+      if (!report) throw new InputError("`write` must take all of the chunks that it is given");
+      return report;
+    });
+  const reports = [];
+  for (const [part, name] of partsOf(job)) reports.push(await pass(part, name));
+  const whole = async () => {
+    const { table, format } = await file.whole();
+    return {
+      ...(await withModelSession(model, settings, 0, (session) =>
+        new Applier(model, session, own?.plan).fill(table, true),
+      )),
+      format,
+    };
+  };
+  return { report: reports[0], streamed: true, whole };
+}
+
+export async function fillFile(job: FileJob, given: Settings): Promise<FileOutcome> {
+  const started = performance.now();
+  const { model, names } = job;
+  const settings = { ...given, errors: names.errors !== undefined, mask: names.mask !== undefined };
+  if (model) refuseStrayOptions(model, settings);
+  const file = await open(job.source, settings, model?.decimalComma);
+  const columns = model ? undefined : await namesIfStreamed(file, settings);
+  const fit = columns && (await fitOnSample(file, columns, memoryOf(settings), settings, started));
+  if (fit?.backend === "gpu") fit.findings.choices!.push("It was fitted on the GPU.");
+  const applied = model ?? fit?.model;
+  const outcome = await (applied
+    ? fillInPieces(job, file, applied, settings, started, fit)
+    : fillInMemory(job, file, settings, started));
+  await job.source.confirmUnchanged?.();
+  outcome.report.seconds = (performance.now() - started) / 1000;
+  return outcome;
+}
+
+export async function fitFile({ source }: Input, settings: Settings): Promise<{ model: Model; report: Report }> {
+  const started = performance.now();
+  demandModel(settings);
+  const file = await open(source, settings);
+  const columns = await namesIfStreamed(file, settings);
+  const inMemory = async () => {
+    const { table } = await file.whole();
+    return fitStudy(await understand(table, settings), settings, { started, notes: [...file.notes, ...table.notes] });
+  };
+  const { model, report } = await (columns
+    ? fitOnSample(file, columns, memoryOf(settings), settings, started)
+    : inMemory());
+  await source.confirmUnchanged?.();
+  return { model, report: report() };
+}
+
+export async function planFile(
+  { source }: Input,
+  settings: Settings,
+): Promise<{ plan: Plan; rows: number; notes: string[] }> {
+  const file = await open(source, settings);
+  const columns = await namesIfStreamed(file, settings);
+  const table = columns ? undefined : (await file.whole()).table;
+  const { plan, survey } = await planTable(
+    table ?? tablesOf(file, memoryOf(settings), settings),
+    columns ?? table!.names,
+    settings,
+    { threads: settings.threads },
+  );
+  return { plan, rows: survey.rows, notes: [...file.notes, ...(table?.notes ?? [])] };
+}
+
+export const readDocument = async ({ source }: Input, settings: Settings): Promise<Document> =>
+  (await open(source, settings)).whole();

@@ -1,27 +1,94 @@
+// A frame's gaps, filled by the method that the settings name.
+import { InputError } from "../errors.ts";
 import { range } from "../math/statistics.ts";
-import { type Matrix, sliceRows } from "../matrix.ts";
-import { drawMatrix, fillMatrix, fitMatrix, type Fitted } from "../methods/index.ts";
-import type { Context, Findings, Prediction } from "../methods/method.ts";
-import { turn } from "../methods/transposed.ts";
+import { forEachGap, type Matrix, neverKnownTogether, sliceRows } from "../matrix.ts";
+import { drawMatrix, fillMatrix, fitMatrix, type Fitted, UNFITTED } from "../methods/fitting.ts";
+import type { Context, Findings, Prediction, Updater } from "../methods/method.ts";
+import { methodNamed, optionsFor } from "../methods/registry.ts";
+import type { Settings } from "../options.ts";
+import type { GapMeaning } from "../plan/plan.ts";
 import type { Filled, Frame } from "../table/frame.ts";
-import { modelledIn, parseBounds, standardise } from "../table/scaling.ts";
-import { listSome } from "../table/table.ts";
-import { assemble, carryForward, type Predicted } from "./assemble.ts";
-import { contextFor, prepare, type Prepared, type Purpose } from "./prepare.ts";
+import { chooseScales, modelledIn, restorer, type Scale, scalingOf, standardise } from "../table/scaling.ts";
+import { hasKnown, summarise, type Summary } from "../table/summary.ts";
+import { turn } from "../table/turn.ts";
+import { listSome, withCommas } from "../wording.ts";
+import { assemble, type Predicted } from "./assemble.ts";
 import type { Session } from "./session.ts";
-import { mayBeIntensities, neverKnownTogether } from "./traits.ts";
 
-export interface FrameFit extends Prepared {
-  /** All rows, the fitted ones first. */
+export interface Purpose {
+  meaning: GapMeaning;
+  rowName(row: number): string;
+  /** Rows that are filled but not fitted. */
+  outOfFit?: Set<number>;
+  saving?: boolean;
+  /** Round fills to the digits that mean something, for a file. */
+  rounded?: boolean;
+  /** Another model fills every gap afterwards, so none is fitted here. */
+  idle?: boolean;
+}
+
+export interface FrameFit {
+  scales: Scale[];
+  summaries: Summary[];
+  /** All rows, in the frame's rows' `order`; the first `fitted` of them were fitted, as `own`. */
   matrix: Matrix;
-  /** What the method saw: the fitted rows, turned if they are the variables. */
-  seen: { matrix: Matrix; context: Context; back?: (values: Float32Array, isSpread?: boolean) => Float32Array };
+  own: Matrix;
+  order: number[];
+  context: Context<Record<string, unknown>>;
   model: Fitted;
   findings: Findings;
   prediction?: Prediction;
 }
 
-function warnOfStrangers(frame: Frame, matrix: Matrix, { scales, summaries }: Prepared, session: Session): void {
+export function contextFor(
+  session: Session,
+  scales: Scale[],
+  rest: Pick<Context, "oneUnit" | "detectionCurve">,
+  saving = false,
+) {
+  const { backend, settings, progress, pause } = session;
+  const { method, seed, errors, draws } = settings;
+  return {
+    ...rest,
+    backend,
+    options: optionsFor(methodNamed(method), settings),
+    seed,
+    wanted: { errors, draws, saving },
+    scaling: scalingOf(scales),
+    restore: restorer(scales.filter(({ kind }) => kind === "modelled")),
+    progress,
+    pause,
+  };
+}
+
+/** Whether the method will allow for a limit that the plan infers. One that the file states holds for all. */
+export function allowsForLimits({ method, detectionLimit }: Settings): boolean {
+  const { limits } = methodNamed(method);
+  return limits === "always" || (limits === "asked" && detectionLimit !== undefined);
+}
+
+/** The frame's rows `order` as a matrix, with the ceilings of its gaps. */
+export async function matrixOf(
+  session: Session,
+  frame: Frame,
+  scales: Scale[],
+  order: number[],
+  inferred: boolean,
+): Promise<Matrix> {
+  const matrix = await standardise(session.backend.host, frame, scales, order);
+  const { ceilings } = frame;
+  if (!ceilings || (ceilings.doubt > 0 && !inferred)) return matrix;
+  const [modelled, values] = [modelledIn(scales), new Float32Array(matrix.gapColumns.length)];
+  forEachGap(matrix, (gap, row, variable) => {
+    const { shift, centre, spread } = scales[modelled[variable]];
+    const ceiling = ceilings.at(order[row], modelled[variable]);
+    const z = ((shift === null ? ceiling : Math.log(ceiling + shift)) - centre) / spread;
+    values[gap] = Number.isFinite(z) ? z : Infinity;
+  });
+  return { ...matrix, ceilings: { values, doubt: ceilings.doubt } };
+}
+
+function warnOfStrangers(frame: Frame, matrix: Matrix, scales: Scale[], summaries: Summary[], session: Session): void {
   const modelled = modelledIn(scales);
   const pairs = neverKnownTogether(
     matrix,
@@ -30,40 +97,65 @@ function warnOfStrangers(frame: Frame, matrix: Matrix, { scales, summaries }: Pr
   const named = new Set(pairs.map((pair) => pair.map((j) => `"${frame.features[modelled[j]].name}"`).join(" and ")));
   if (named.size === 0) return;
   session.warn(
-    `Columns ${listSome([...named], 3)} are never known together in a row, so how they relate cannot be learned: their fills rest on the other columns.`,
+    `${listSome([...named], 3)} are never known together, so how they relate cannot be learned: their fills rest on the others.`,
   );
 }
 
-export async function fitFrame(frame: Frame, session: Session, purpose: Purpose): Promise<FrameFit> {
-  const prepared = await prepare(frame, session, purpose);
-  const { scales, order, fitted, alongRows, oneUnit } = prepared;
+const UNDER_LIMIT = {
+  detectionLimit: true,
+  expectedError: null,
+  expectedErrorNote: "the gaps lie mostly below a detection limit, where no known cell can stand in for them",
+};
+
+export async function fitFrame(
+  frame: Frame,
+  session: Session,
+  { meaning, outOfFit, saving, idle }: Purpose,
+): Promise<FrameFit> {
+  const { settings, backend } = session;
+  const { host } = backend;
+  let summaries = await summarise(host, frame);
+  let inFit = range(frame.rows);
+  if (outOfFit?.size && outOfFit.size < frame.rows - 1) {
+    inFit = inFit.filter((row) => !outOfFit.has(row));
+    summaries = await summarise(host, frame, { rows: inFit });
+  }
+  const varying = range(summaries.length).filter((j) => summaries[j].most > summaries[j].least);
+  const rows = inFit.filter((row) => hasKnown(frame, row, varying));
+  const isFitted = new Uint8Array(frame.rows);
+  for (const row of rows) isFitted[row] = 1;
+  const order = rows.length < frame.rows ? rows.concat(range(frame.rows).filter((row) => !isFitted[row])) : rows;
+  const shifts = frame.features.map(({ shift }) => shift ?? null);
+  const shifted = shifts.some((shift) => shift !== null) ? await summarise(host, frame, { rows, shifts }) : summaries;
+  const scales = chooseScales(frame, summaries, shifted);
+
   await session.pause("scaling", 0, 1);
-  const matrix = await standardise(session.backend.host, frame, scales, order);
-  const context = contextFor(session, scales, oneUnit, purpose.saving);
-  const own = fitted < matrix.rows ? sliceRows(matrix, 0, fitted) : matrix;
-  if (matrix.variables === 0 || (matrix.gapColumns.length === 0 && !purpose.saving && !session.settings.etaKnown)) {
-    const findings = { iterations: 0, converged: true };
-    return { ...prepared, matrix, seen: { matrix: own, context }, model: { engine: "mean", parameters: {} }, findings };
+  const allowed = allowsForLimits(settings);
+  const matrix = await matrixOf(session, frame, scales, order, allowed);
+  const context = contextFor(
+    session,
+    scales,
+    { oneUnit: frame.oneUnit, detectionCurve: allowed && meaning === "detection limit" },
+    saving,
+  );
+  const own = rows.length < matrix.rows ? sliceRows(matrix, 0, rows.length) : matrix;
+  const prepared = { scales, summaries, matrix, own, order, context };
+  const needed = matrix.gapColumns.length > 0 || saving || methodNamed(settings.method).changesKnown?.(context.options);
+  if (matrix.variables === 0 || idle || !needed) return { ...prepared, ...UNFITTED };
+
+  warnOfStrangers(frame, own, scales, summaries, session);
+  const fit = await fitMatrix(settings.method, own, context);
+  const limited = fit.findings.detectionLimit || matrix.ceilings?.doubt === 0;
+  if (meaning !== "random" && !limited && own.gapColumns.length > 0 && !methodNamed(settings.method).fillsLow) {
+    const advice =
+      methodNamed(settings.method).limits === "asked"
+        ? "add --detection-limit on"
+        : allowed
+          ? "this matrix is too large for that"
+          : "the default method does";
+    session.warn(`These fills do not allow for the detection limit, so they are too high: ${advice}.`);
   }
-  if (!alongRows) warnOfStrangers(frame, own, prepared, session);
-  const seen = alongRows ? await turn(own, context) : { matrix: own, context };
-  const { method, detectionLimit } = session.settings;
-  if (oneUnit && (method === "auto" || detectionLimit === "auto")) {
-    seen.context.intensities = mayBeIntensities(
-      seen.matrix,
-      seen.context.scaling,
-      scales.some(({ shift }) => shift !== null),
-    );
-  }
-  const { model, findings, prediction } = await fitMatrix(seen.matrix, seen.context);
-  return {
-    ...prepared,
-    matrix,
-    seen,
-    model,
-    prediction,
-    findings: { ...findings, choices: [...prepared.choices, ...(findings.choices ?? [])] },
-  };
+  return { ...prepared, ...fit, findings: limited ? { ...fit.findings, ...UNDER_LIMIT } : fit.findings };
 }
 
 function join(first: Float32Array, second: Float32Array): Float32Array {
@@ -74,42 +166,83 @@ function join(first: Float32Array, second: Float32Array): Float32Array {
   return both;
 }
 
-async function predict({ matrix, seen, model, prediction, order, fitted }: FrameFit): Promise<Predicted> {
-  const { context, back = (values) => values } = seen;
-  const { draws, errors: wantsErrors } = context.settings;
-  const rest = sliceRows(matrix, fitted, matrix.rows);
-  const own = await fillMatrix(model, seen.matrix, context, prediction);
-  // A row that is no variable of the model can only have the columns' centres.
-  const centres = new Float32Array(rest.gapColumns.length);
-  const others = seen.back ? { fills: centres, errors: centres.map(() => 1) } : await fillMatrix(model, rest, context);
-  const errors = wantsErrors ? join(back(own.errors!, true), others.errors!) : undefined;
-  if (model.engine === "denoise" || (model.engine === "regressor" && context.settings.etaKnown)) {
+async function predict({ matrix, own, context, model, prediction, order }: FrameFit): Promise<Predicted> {
+  const { draws, errors } = context.wanted;
+  const rest = sliceRows(matrix, own.rows, matrix.rows);
+  const [first, second] = [await fillMatrix(model, own, context, prediction), await fillMatrix(model, rest, context)];
+  const fills = join(first.fills, second.fills);
+  if (first.everyCell) {
     const { variables } = matrix;
-    const cells = fitted * variables;
+    const cells = own.rows * variables;
     const gapStarts = Uint32Array.from(range(matrix.rows + 1), (row) =>
-      row <= fitted ? row * variables : cells + rest.gapStarts[row - fitted],
+      row <= own.rows ? row * variables : cells + rest.gapStarts[row - own.rows],
     );
-    const gapColumns = new Uint32Array(gapStarts[matrix.rows]).map((_, i) =>
+    const gapColumns = new Uint32Array(fills.length).map((_, i) =>
       i < cells ? i % variables : rest.gapColumns[i - cells],
     );
-    return { matrix: { gapStarts, gapColumns }, order, fills: join(own.fills, others.fills) };
+    return { matrix: { gapStarts, gapColumns }, order, fills };
   }
-  const predicted = { matrix, order, fills: join(back(own.fills), others.fills), errors };
+  const predicted = {
+    matrix,
+    order,
+    fills,
+    errors: errors ? join(first.errors ?? first.fills, second.errors ?? second.fills) : undefined,
+  };
   if (!draws) return predicted;
-  if (model.engine === "mean") return { ...predicted, draws: range(draws).map(() => predicted.fills) };
-  const drawn = await drawMatrix(model, seen.matrix, seen.back ? seen.matrix : matrix, draws, context);
-  return { ...predicted, draws: seen.back ? drawn.map((draw) => join(back(draw), centres)) : drawn };
+  return {
+    ...predicted,
+    draws:
+      model === UNFITTED.model ? range(draws).map(() => fills) : await drawMatrix(model, own, matrix, draws, context),
+  };
 }
 
-export async function completeFrame(
-  frame: Frame,
-  session: Session,
-  purpose: Purpose,
-): Promise<{ filled: Filled; fit: FrameFit }> {
-  const fit = await fitFrame(frame, session, purpose);
+/** A matrix's variables are its shorter axis, if the method can take either. */
+function rowsAreVariables({ oneUnit, rows, features }: Frame, settings: Settings): boolean {
+  const { variables = "auto", method: name } = settings;
+  const method = methodNamed(name);
+  const able = method.takesEitherAxis(optionsFor(method, settings));
+  if (variables === "rows" && !able)
+    throw new InputError(
+      `--variables rows does not go with --method ${name} as it is set here, whose variables are always the columns`,
+    );
+  return variables === "rows" || (variables === "auto" && able && oneUnit && rows < features.length);
+}
+
+export interface Completion {
+  filled: Filled;
+  model: Fitted;
+  findings: Findings;
+  /** Known cells that the method moved. */
+  denoised?: number;
+  /** Makes them when first asked, and holds the model but none of the data. */
+  updaters?: () => Updater[];
+}
+
+export async function completeFrame(given: Frame, session: Session, purpose: Purpose): Promise<Completion> {
+  const turned = rowsAreVariables(given, session.settings) ? turn(given, purpose.rowName) : undefined;
+  const frame = turned?.frame ?? given;
+  const fit = await fitFrame(frame, session, turned ? { ...purpose, outOfFit: undefined } : purpose);
+  const { scales, summaries, model, own, context, prediction } = fit;
   session.progress("filling", 0, 1);
-  const filled = assemble(frame, fit.scales, await predict(fit), purpose.rounded);
-  if (session.settings.method === "locf")
-    carryForward(frame, fit.scales, filled, parseBounds(session.settings, frame, purpose.names));
-  return { filled, fit };
+  const filled = assemble(frame, scales, await predict(fit), purpose.rounded);
+  const { amend, updaters } = methodNamed(model.engine);
+  amend?.(filled, frame, summaries);
+  const choices = turned
+    ? [
+        `The ${withCommas(given.rows)} rows are the variables${session.settings.variables === "rows" ? "" : ", as they are the shorter axis"}.`,
+      ]
+    : [];
+  const names = modelledIn(scales).map((j) => frame.features[j].name);
+  return {
+    filled: turned?.back(filled) ?? filled,
+    model,
+    findings: { ...fit.findings, choices: [...choices, ...(fit.findings.choices ?? [])] },
+    denoised: prediction?.everyCell ? own.rows * own.variables - own.gapColumns.length : undefined,
+    updaters: updaters && lazily(updaters.bind(undefined, model.parameters, names, context.scaling)),
+  };
+}
+
+function lazily<T>(make: () => T): () => T {
+  let made: T | undefined;
+  return () => (made ??= make());
 }

@@ -1,33 +1,33 @@
 // fit and apply: a model that outlives the table it was learned from.
 import { InputError } from "../errors.ts";
-import { remembered } from "../maps.ts";
 import { range } from "../math/statistics.ts";
-import { fillMatrix, type Fitted } from "../methods/index.ts";
+import { fillMatrix, type Fitted } from "../methods/fitting.ts";
 import type { Findings } from "../methods/method.ts";
-import { flagOf, type MethodName, type Settings } from "../options.ts";
+import { DEFAULT_METHOD, type MethodName, methodNamed, optionsFor } from "../methods/registry.ts";
+import { libraryOnly, type Settings } from "../options.ts";
+import { adaptPlan } from "../plan/adapt.ts";
+import type { Plan } from "../plan/plan.ts";
+import { flagOf } from "../specs.ts";
+import { holdToBounds, place, resultsOf } from "../study/changes.ts";
+import { flaggedRows, rowNamer, type Study, studyOf } from "../study/study.ts";
 import { Cells } from "../table/cells.ts";
-import { type DataColumn, decode, encode, type Encoding } from "../table/encoding.ts";
-import type { Role } from "../table/roles.ts";
-import { applyBounds, parseBounds, type Scale, standardise } from "../table/scaling.ts";
-import { looseName } from "../table/select.ts";
-import { hasKnown, summarise } from "../table/summary.ts";
-import { listSome, type Table } from "../table/table.ts";
+import type { Scale } from "../table/scaling.ts";
+import { summarise } from "../table/summary.ts";
+import { type Table, withoutFirstRows } from "../table/table.ts";
+import { listSome } from "../wording.ts";
 import { assemble } from "./assemble.ts";
-import { doubtsAbout } from "./doubts.ts";
-import { fitFrame } from "./frame.ts";
-import { contextFor } from "./prepare.ts";
-import { type Report, Tally } from "./report.ts";
+import { contextFor, fitFrame, matrixOf } from "./frame.ts";
+import { buildReport, type Report, Tally } from "./report.ts";
 import { estimateFlops, type Session, withSession } from "./session.ts";
-import { changesOf, type Outcome, understand, warnOfEmpty } from "./table.ts";
+import type { Outcome } from "./table.ts";
 
 /** Parameters only: it holds no row of the data. */
 export interface Model {
   method: MethodName;
   seed: number;
-  missing: string[];
+  plan: Plan;
   /** For a file, such as a shard, whose own numbers do not tell. */
   decimalComma?: boolean;
-  columns: Encoding[];
   scales: Scale[];
   fitted: Fitted;
   findings: Pick<
@@ -38,171 +38,173 @@ export interface Model {
 
 /** Why these settings cannot go through a model, if they cannot. */
 export function modelObstacle(settings: Settings): string | undefined {
-  const { method, updater } = settings;
-  if (/^(knn|lls|cuckoo|locf)$/.test(method)) return `--method ${method} works from the rows themselves`;
-  if (updater && updater !== "linear") return "only the linear --updater can be kept";
-  const whole = (["subject", "arm", "groups", "minKnown", "draws", "etaKnown"] as const).find((name) => settings[name]);
-  return whole && `${flagOf(whole)} needs the whole table at once`;
+  const method = methodNamed(settings.method);
+  if (!method.stored) return `--method ${settings.method} works from the rows themselves`;
+  if (settings.variables === "rows") return "--variables rows needs the whole table at once";
+  const whole = (["subject", "arm", "groups", "minKnown", "draws"] as const).find((name) => settings[name]);
+  return whole ? `${flagOf(whole)} needs the whole table at once` : method.unsavable?.(optionsFor(method, settings));
 }
 
-export async function fitTable(
-  table: Table,
-  settings: Settings,
-  started = performance.now(),
-): Promise<{ model: Model; report: Report }> {
-  const obstacle = modelObstacle(settings);
+export function demandModel(settings: Settings, plan?: Plan): void {
+  const obstacle = plan?.long ? "a long matrix needs the whole table at once" : modelObstacle(settings);
   if (obstacle) throw new InputError(`no model can be saved: ${obstacle}`);
-  const reading = understand(table, settings);
-  const { frame, columns, roles } = reading;
-  if (table.rows < 3)
+}
+
+export interface Fitting {
+  started: number;
+  notes: string[];
+  /** How the rows were chosen, if they are only some of the table's `rows`. */
+  sampled?: { rows: number; how: string };
+}
+
+/** The findings and warnings are for a run that goes on to fill the same table. */
+export async function fitStudy(study: Study, settings: Settings, { started, notes, sampled }: Fitting) {
+  const { plan, frame, cells } = study;
+  demandModel(settings, plan);
+  if (frame.rows < 3)
     throw new InputError("no model can be saved from fewer than three rows: it would be a copy of them");
-  return withSession(settings, estimateFlops(settings, frame.rows, frame.features.length), async (session) => {
-    const fit = await fitFrame(frame, session, {
-      names: table.names,
-      outOfFit: new Set(table.hints.outOfFit),
+  return withSession(settings, estimateFlops(settings, frame), async (session) => {
+    const purpose = {
+      meaning: plan.gaps.meaning,
+      rowName: rowNamer(study),
+      outOfFit: new Set(flaggedRows(study)),
       saving: true,
-    });
-    warnOfEmpty(frame, fit.scales, session);
-    doubtsAbout(reading, fit.raw, 1, settings).forEach(session.warn);
-    const { iterations, converged, expectedError, expectedErrorNote, baseline, detectionLimit } = fit.findings;
-    const model = {
+    };
+    const { scales, model: fitted, findings } = await fitFrame(frame, session, purpose);
+    const empty = [...new Set(frame.features.filter((_, j) => scales[j].kind === "empty").map(({ name }) => name))];
+    const unlearned = empty.length > 0 ? [`No known value, so the model cannot fill: ${listSome(empty)}.`] : [];
+    if (sampled) findings.choices = [sampled.how, ...(findings.choices ?? [])];
+    const { iterations, converged, expectedError, expectedErrorNote, baseline, detectionLimit } = findings;
+    const model: Model = {
       method: settings.method,
       seed: settings.seed,
-      missing: settings.missing ?? [],
-      decimalComma: table.decimalComma,
-      columns: columns.map(({ name, levels, binary }) => ({ name, levels, binary })),
-      scales: fit.scales,
-      fitted: fit.model,
+      // Doubts and labels quote cells.
+      plan: { ...plan, doubts: [], labelRows: [] },
+      decimalComma: cells.table.decimalComma,
+      scales,
+      fitted,
       findings: { iterations, converged, expectedError, expectedErrorNote, baseline, detectionLimit },
     };
-    return {
-      model,
-      report: Object.assign(new Tally(), { rows: table.rows }).report(table, roles, fit.findings, session, started),
-    };
+    const tally = Object.assign(new Tally(plan), { rows: sampled?.rows ?? frame.rows });
+    const report = () =>
+      buildReport({ plan, session, started, tally, model: fitted, findings, notes: [...notes, ...unlearned] });
+    return { model, report, findings, warnings: session.warnings, backend: session.backend.kind };
   });
 }
 
-/** A repeated name is matched in order. */
-function matchColumns({ columns }: Model, names: string[]): DataColumn[] {
-  const taken = new Set<number>();
-  const indexBy = (keyOf: (name: string) => string) => {
-    const places = new Map<string, number[]>();
-    for (let j = names.length - 1; j >= 0; j--) remembered(places, keyOf(names[j]), () => []).push(j);
-    return (name: string) => {
-      const open = places.get(keyOf(name)) ?? [];
-      while (taken.has(open.at(-1)!)) open.pop();
-      return open.length > 0 ? (taken.add(open.at(-1)!), open.pop()) : undefined;
-    };
-  };
-  const [exactly, loosely] = [indexBy((name) => name), indexBy(looseName)];
-  const found = columns.map(({ name }) => exactly(name)).map((column, i) => column ?? loosely(columns[i].name));
-  const absent = columns.filter((_, i) => found[i] === undefined).map(({ name }) => name);
-  if (absent.length > 0)
-    throw new InputError(
-      `the model needs columns that are not here: ${listSome(absent)}. An empty column of that name will do`,
-    );
-  return columns.map((encoding, i) => ({ ...encoding, column: found[i]! }));
+/** All that has a say in applying a model. */
+export const APPLY_OPTIONS = "backend threads missing zeros bounds sheet layer header decimal memory".split(" ");
+
+export function refuseStrayOptions({ method }: Model, settings: Settings): void {
+  const allowed = ["method", "seed", ...APPLY_OPTIONS, ...libraryOnly];
+  const stray =
+    Object.keys(settings).find((name) => !allowed.includes(name)) ??
+    (![DEFAULT_METHOD, method].includes(settings.method) && "method");
+  if (stray) throw new InputError(`${flagOf(stray)} has no effect on a model that is already fitted`);
 }
 
-const APPLY_OPTIONS = new Set(
-  "method seed backend threads missing bounds sheet header decimal errors signal onProgress device profile".split(" "),
-);
+/** Under `auto` a model is applied on the CPU: reading takes longer than filling, and every computer gets the same digits. */
+export function withModelSession<T>(
+  { method, seed }: Model,
+  settings: Settings,
+  flops: number,
+  work: (session: Session) => Promise<T>,
+): Promise<T> {
+  const backend = settings.backend === "gpu" || settings.device ? settings.backend : "cpu";
+  return withSession({ ...settings, method, seed, backend }, flops, work);
+}
 
-/** Fills any number of tables, or pieces of one, from a model. */
+/** Fills one table from a model, whole or piece by piece. */
 export class Applier {
-  private readonly tally = new Tally();
+  private laid: { plan: Plan; order?: number[]; tally: Tally } | undefined;
   private readonly newLevels = new Set<string>();
-  private readonly gapsOutside = new Set<string>();
-  private last: { table: Table; columns: DataColumn[] } | undefined;
+  private readonly gapsOutside = new Set<number>();
   private readonly notes = new Set<string>();
 
+  /** `own` is the table's plan, if the model was fitted to this very table. */
   constructor(
     private readonly model: Model,
     private readonly session: Session,
+    private readonly own?: Plan,
   ) {}
 
-  /** Under `auto` a model is applied on the CPU: reading takes longer than filling, and every computer gets the same digits. */
-  static settingsFor({ method, seed }: Model, settings: Settings, strict = true): Settings {
-    const stray =
-      Object.keys(settings).find((name) => !APPLY_OPTIONS.has(name)) ??
-      (settings.method !== "auto" && settings.method !== method && "method");
-    if (strict && stray) throw new InputError(`${flagOf(stray)} has no effect on a model that is already fitted`);
-    return {
-      ...settings,
-      method,
-      seed,
-      backend: settings.backend === "gpu" || settings.device ? settings.backend : "cpu",
-    };
-  }
-
-  async fill(table: Table, rounded: boolean): Promise<Omit<Outcome, "report">> {
-    const { model, session } = this;
-    const cells = new Cells(table, [...model.missing, ...(session.settings.missing ?? [])]);
-    const columns = matchColumns(model, table.names);
-    for (const { column, levels } of columns) if (!levels) cells.demandNumbers(column);
-    const frame = encode(
-      cells,
-      columns,
-      (name, level) => this.newLevels.size < 1000 && this.newLevels.add(`"${level}" in ${name}`),
-    );
+  async fill(piece: Table, rounded: boolean): Promise<Omit<Outcome, "report">> {
+    const { model, session, own } = this;
+    const first = !this.laid;
+    if (first) {
+      const laid = own ? { plan: own } : adaptPlan(model.plan, piece, session.settings);
+      this.laid = { ...laid, tally: new Tally(laid.plan) };
+    }
+    const { plan, order, tally } = this.laid!;
+    const above = first ? plan.labelRows.length : 0;
+    const table = withoutFirstRows(piece, above);
+    const onNewLevel = (name: string, level: string) =>
+      this.newLevels.size < 1000 && this.newLevels.add(`"${level}" in ${name}`);
+    const study = studyOf(plan, new Cells(table, plan.gaps.spellings), { order, onNewLevel });
+    const { cells, frame, columns } = study;
+    const rows = range(table.rows);
+    if (!own) {
+      for (const { column, levels } of columns)
+        if (!levels) cells.demandNumbers(column, plan.gaps.meaning === "stated limits");
+      for (const j of table.hints.data ?? range(table.names.length))
+        if (
+          !order!.includes(j) &&
+          table.names[j] !== "" &&
+          !this.gapsOutside.has(j) &&
+          rows.some((row) => cells.key(row, j) === undefined)
+        )
+          this.gapsOutside.add(j);
+    }
     // For its refusal of infinities.
-    const { host } = session.backend;
-    await summarise(host, frame);
-    const scales = applyBounds(model.scales, parseBounds(session.settings, frame, table.names));
-    const order = range(table.rows);
-    const gaps = await session.backend.scope(async () => {
-      const matrix = await standardise(host, frame, scales);
-      const { fills, errors } = await fillMatrix(model.fitted, matrix, contextFor(session, scales, false, true));
+    await summarise(session.backend.host, frame);
+    const filled = await session.backend.scope(async () => {
+      const matrix = await matrixOf(session, frame, model.scales, rows, Boolean(model.findings.detectionLimit));
+      const context = contextFor(session, model.scales, { oneUnit: frame.oneUnit, detectionCurve: false }, true);
+      const { fills, errors } = await fillMatrix(model.fitted, matrix, context);
       return assemble(
         frame,
-        scales,
-        { matrix, order, fills, errors: session.settings.errors ? errors : undefined },
+        model.scales,
+        { matrix, order: rows, fills, errors: session.settings.errors ? errors : undefined },
         rounded,
       );
     });
-    const filled = decode(cells, columns, gaps);
-    warnOfEmpty(frame, scales, session);
-    this.tally.add(
-      table.rows,
-      filled,
-      order.filter((row) => !hasKnown(frame, row)),
-    );
-    const modelled = new Set(columns.map(({ column }) => column));
-    for (const column of table.hints.data ?? range(table.names.length)) {
-      if (modelled.has(column) || this.gapsOutside.has(table.names[column]) || table.names[column] === "") continue;
-      if (order.some((row) => cells.key(row, column) === undefined)) this.gapsOutside.add(table.names[column]);
-    }
-    for (const note of table.notes) this.notes.add(note);
-    this.last = { table, columns };
-    return changesOf(filled, columns);
+    holdToBounds(study, filled);
+    const placed = place(study, filled);
+    tally.add(study, placed);
+    for (const note of table.notes) if (this.notes.size < 5) this.notes.add(note);
+    return { ...resultsOf(study, placed, above, session.settings.mask), study, filled };
   }
 
-  report(started: number): Report {
-    if (!this.last || this.tally.rows === 0) throw new InputError("there are no data rows");
-    const { table, columns } = this.last;
-    const roles = table.names.map((): Role => "annotation");
-    for (const { column, levels } of columns) roles[column] = levels ? "category" : "number";
-    if (this.newLevels.size > 0)
-      this.session.warn(
-        `Levels that the model has not seen were kept, and count as unknown: ${listSome([...this.newLevels])}.`,
+  /** `findings` and `notes` add what is known of the fit and of the files. */
+  report(settings: Settings, started: number, notes: string[] = [], findings: Findings = this.model.findings): Report {
+    const { laid, model, session, newLevels, gapsOutside } = this;
+    if (!laid?.tally.rows) throw new InputError("there are no data rows");
+    const { plan, tally } = laid;
+    if (newLevels.size > 0)
+      session.warn(`Levels that the model has not seen were kept, and count as unknown: ${listSome([...newLevels])}.`);
+    if (gapsOutside.size > 0)
+      session.warn(
+        `Gaps stay in columns that are not in the model: ${listSome([...gapsOutside].map((j) => plan.columns[j].name))}.`,
       );
-    if (this.gapsOutside.size > 0)
-      this.session.warn(`Gaps stay in columns that are not in the model: ${listSome([...this.gapsOutside])}.`);
-    return this.tally.report(
-      { ...table, notes: [...this.notes].slice(0, 5) },
-      roles,
-      this.model.findings,
-      this.session,
+    const { method, seed, fitted } = model;
+    return buildReport({
+      plan,
+      session,
       started,
-    );
+      tally,
+      model: fitted,
+      findings,
+      notes: [...this.notes, ...notes],
+      settings: { ...settings, method, seed },
+    });
   }
 }
 
-export async function applyToTable(model: Model, table: Table, given: Settings, rounded: boolean): Promise<Outcome> {
+export function applyToTable(model: Model, table: Table, settings: Settings): Promise<Outcome> {
   const started = performance.now();
-  const settings = Applier.settingsFor(model, given);
-  return withSession(settings, estimateFlops(settings, table.rows, model.scales.length) / 10, async (session) => {
+  refuseStrayOptions(model, settings);
+  return withModelSession(model, settings, table.rows * model.scales.length ** 2 * 30, async (session) => {
     const applier = new Applier(model, session);
-    return { ...(await applier.fill(table, rounded)), report: applier.report(started) };
+    return { ...(await applier.fill(table, false)), report: applier.report(settings, started) };
   });
 }

@@ -1,115 +1,104 @@
-// The saved model: JSON, with arrays of f32 as little-endian base64. docs/models.md describes it.
+// The saved model: JSON, with arrays of f32 as little-endian base64. docs/library.md describes it.
 import { platform } from "#platform";
 import * as v from "valibot";
 import { InputError } from "../errors.ts";
 import { sum } from "../math/statistics.ts";
-import { strideFor } from "../matrix.ts";
-import type { LowRank } from "../methods/svd.ts";
-import { methodNames } from "../options.ts";
-import { rankingPitch } from "../routines/dense.ts";
+import { methodNamed, methodNames, methodsThat } from "../methods/registry.ts";
+import { schemas } from "../methods/stored.ts";
+import { isData } from "../plan/plan.ts";
 import { featureCount } from "../table/encoding.ts";
+import { fromVersion1 } from "./migrations.ts";
 import type { Model } from "./model.ts";
 
 const FORMAT = "webgpu-impute model";
-const VERSION = 1;
+/** Each takes a file to the next version. */
+const MIGRATIONS = [fromVersion1];
+const VERSION = MIGRATIONS.length + 1;
 
-const finite = v.pipe(v.number(), v.finite());
-const floats = (fits: (length: number) => boolean) =>
-  v.pipe(
-    v.string(),
-    v.check((text) => text.length % 4 === 0 && !/[^A-Za-z\d+/=]/.test(text), "not base64"),
-    v.transform(platform.fromBase64),
-    v.check((bytes) => fits(bytes.length / 4), "the wrong length"),
-    v.transform((bytes) => new Float32Array(bytes.buffer)),
-    v.check((values) => values.every(Number.isFinite), "not finite"),
-  );
-const exactly = (length: number) => floats((actual) => actual === length);
+const { finite, floats } = schemas;
+const [texts, maybe] = [v.array(v.string()), v.optional];
+
+const column = v.pipe(
+  v.object({
+    name: v.string(),
+    role: v.picklist(["number", "category", "id", "annotation"]),
+    reason: maybe(v.string()),
+    type: maybe(v.picklist(["whole", "binary"])),
+    levels: maybe(texts),
+    shift: maybe(finite),
+    natural: maybe(v.picklist(["positive", "share"])),
+    low: maybe(finite),
+    high: maybe(finite),
+    lowest: maybe(finite),
+    limit: maybe(v.union([finite, v.string()])),
+    inapplicable: maybe(v.array(v.object({ column: v.string(), levels: texts }))),
+  }),
+  v.check(({ role, levels }) => (role === "category") === Boolean(levels), "only a category has levels"),
+);
+
+const plan = v.object({
+  kind: v.picklist(["matrix", "records"]),
+  tool: maybe(v.string()),
+  samples: maybe(v.picklist(["rows", "columns"])),
+  columns: v.array(column),
+  labelRows: texts,
+  scale: v.picklist(["linear", "log", "by column"]),
+  gaps: v.object({
+    spellings: texts,
+    zeros: maybe(v.boolean()),
+    meaning: v.picklist(["random", "detection limit", "own limits", "stated limits"]),
+  }),
+  reasons: v.object({ kind: v.string(), scale: v.string(), zeros: maybe(v.string()), gaps: v.string() }),
+  doubts: texts,
+});
+
+const scale = v.pipe(
+  v.object({
+    kind: v.picklist(["modelled", "constant", "empty"]),
+    shift: v.nullable(finite),
+    centre: finite,
+    spread: finite,
+    low: finite,
+    high: finite,
+  }),
+  v.check(({ kind, spread, low, high }) => low <= high && (kind !== "modelled" || spread > 0), "an impossible scale"),
+);
 
 const outline = v.pipe(
   v.object({
     method: v.picklist(methodNames),
     seed: finite,
-    missing: v.array(v.string()),
-    decimalComma: v.optional(v.boolean()),
-    columns: v.array(
-      v.object({ name: v.string(), levels: v.optional(v.array(v.string())), binary: v.optional(v.boolean()) }),
-    ),
-    scales: v.array(
-      v.pipe(
-        v.object({
-          kind: v.picklist(["modelled", "constant", "empty"]),
-          shift: v.nullable(finite),
-          centre: finite,
-          spread: finite,
-          low: finite,
-          high: finite,
-        }),
-        v.check(
-          ({ kind, spread, low, high }) => low <= high && (kind !== "modelled" || spread > 0),
-          "an impossible scale",
-        ),
-      ),
-    ),
+    plan,
+    decimalComma: maybe(v.boolean()),
+    scales: v.array(scale),
     findings: v.object({
       iterations: finite,
       converged: v.boolean(),
       expectedError: v.nullish(finite),
-      expectedErrorNote: v.optional(v.string()),
-      baseline: v.optional(v.object({ name: v.string(), error: finite })),
-      detectionLimit: v.optional(v.boolean()),
+      expectedErrorNote: maybe(v.string()),
+      baseline: maybe(v.object({ name: v.string(), error: finite })),
+      detectionLimit: maybe(v.boolean()),
     }),
   }),
-  v.check(({ columns, scales }) => sum(columns.map(featureCount)) === scales.length, "columns and scales do not match"),
+  v.check(
+    (model) => sum(model.plan.columns.filter(isData).map(featureCount)) === model.scales.length,
+    "columns and scales do not match",
+  ),
 );
 
-function fittedSchema(variables: number) {
-  const stride = strideFor(variables);
-  const some = floats(Number.isInteger);
-  const mixture = v.pipe(
-    v.object({
-      components: v.pipe(finite, v.integer(), v.minValue(1)),
-      weight: finite,
-      ranking: some,
-      precisions: some,
-      logDeterminants: some,
-    }),
-    v.check(
-      ({ components, ranking, precisions, logDeterminants }) =>
-        ranking.length === stride * rankingPitch(components) &&
-        precisions.length === components * stride ** 2 &&
-        logDeterminants.length === components,
-      "the wrong length",
+const fittedSchema = (variables: number) =>
+  v.object({
+    fitted: v.variant(
+      "engine",
+      methodsThat(({ stored }) => stored).map((name) =>
+        v.object({
+          engine: v.literal(name),
+          parameters: methodNamed(name).stored!(schemas, variables),
+          errors: maybe(floats(variables)),
+        }),
+      ),
     ),
-  );
-  const factor = floats((length) => length > 0 && length % (8 * stride) === 0);
-  const factors = { encoder: factor, decoder: factor };
-  const matched = ({ encoder, decoder }: LowRank) => encoder.length === decoder.length;
-  const lowRank = v.pipe(
-    v.object(factors),
-    v.check((read) => matched(read), "the wrong length"),
-  );
-  const weightedLowRank = v.pipe(
-    v.object({ ...factors, weight: finite }),
-    v.check((read) => matched(read), "the wrong length"),
-  );
-  const ensemble = v.object({
-    precision: exactly(stride ** 2),
-    weight: finite,
-    rowWeight: v.optional(finite),
-    lowRank: v.optional(weightedLowRank),
-    mixtures: v.array(mixture),
-    curve: v.optional(v.object({ floor: finite, levels: exactly(variables), slopes: exactly(variables) })),
-    calibration: v.optional(v.object({ factor: finite, power: finite, spreadPower: finite })),
   });
-  const errors = v.optional(exactly(variables));
-  return v.object({
-    fitted: v.variant("engine", [
-      v.object({ engine: v.picklist(["auto", "em", "mixture", "emma"]), parameters: ensemble, errors }),
-      v.object({ engine: v.literal("svd"), parameters: lowRank, errors }),
-      v.object({ engine: v.picklist(["mean", "downshift"]), parameters: v.object({}), errors }),
-    ]),
-  });
-}
 
 export function saveModel(model: Model): string {
   const encode = (_: string, value: unknown) =>
@@ -127,17 +116,21 @@ export function loadModel(text: string): Model {
     throw new InputError("this is not a model file, or it is cut off: it is not JSON");
   }
   if (stored?.format !== FORMAT) throw new InputError("this is not a model file from `webgpu-impute fit`");
-  if (stored.version !== VERSION)
+  const { version } = stored;
+  if (!v.is(v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(VERSION)), version))
     throw new InputError(
-      `this model has format version ${String(stored.version)}, and this release reads version ${VERSION}: update webgpu-impute`,
+      `this model has format version ${String(version)}, and this release reads up to version ${VERSION}: update webgpu-impute`,
     );
-  const check = <S extends v.GenericSchema>(schema: S): v.InferOutput<S> => {
-    const result = v.safeParse(schema, stored, { abortEarly: true });
-    if (result.success) return result.output;
+  try {
+    const current = MIGRATIONS.slice(version - 1).reduce<unknown>((older, migrate) => migrate(older), stored);
+    const model = v.parse(outline, current, { abortEarly: true });
+    const variables = model.scales.filter(({ kind }) => kind === "modelled").length;
+    return { ...model, ...v.parse(fittedSchema(variables), current, { abortEarly: true }) };
+  } catch (error) {
+    if (!v.isValiError(error)) throw error;
+    const [issue] = error.issues;
     throw new InputError(
-      `the model file is damaged at ${v.getDotPath(result.issues[0]) ?? "its top"}: ${result.issues[0].message.slice(0, 100)}`,
+      `the model file is damaged at ${v.getDotPath(issue) ?? "its top"}: ${issue.message.slice(0, 100)}`,
     );
-  };
-  const model = check(outline);
-  return { ...model, ...check(fittedSchema(model.scales.filter(({ kind }) => kind === "modelled").length)) };
+  }
 }

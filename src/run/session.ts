@@ -1,8 +1,11 @@
 import { platform } from "#platform";
-import { type Backend, type Host, Usage } from "../backends/backend.ts";
+import { type Backend, Usage } from "../backends/backend.ts";
 import { WasmBackend } from "../backends/wasm/index.ts";
 import { GpuError } from "../errors.ts";
+import { gramCost } from "../methods/method.ts";
+import { methodNamed, optionsFor } from "../methods/registry.ts";
 import type { Settings } from "../options.ts";
+import type { Frame } from "../table/frame.ts";
 
 /** What one call shares among its steps. */
 export interface Session {
@@ -12,37 +15,22 @@ export interface Session {
   /** Why the CPU is used, where the choice was left open. */
   backendNote?: string;
   warn(message: string): void;
-  progress(phase: string, done: number, total: number): void;
+  progress(phase: string, done: number, total: number, fitness?: number): void;
   pause(phase: string, done: number, total: number): Promise<void>;
 }
 
 /** Below this much arithmetic the CPU is done before a GPU has started and compiled its shaders. */
 const GPU_FLOPS = 4e10;
 
-/** Passes over a rows x variables x variables job that each method makes, roughly. */
-const PASSES = {
-  auto: 300,
-  mixture: 300,
-  em: 30,
-  emma: 5,
-  cuckoo: 5000,
-  svd: 50,
-  knn: 0,
-  lls: 0,
-  mean: 0,
-  locf: 0,
-  downshift: 0,
-};
+/** A draw costs about this many passes over every pair of variables in every row. */
+const DRAW_PASSES = 20;
 
-export function estimateFlops(
-  { method, population = 0, generations = 25, draws = 0 }: Settings,
-  rows: number,
-  columns: number,
-): number {
-  const [long, short] = [Math.max(rows, columns), Math.min(rows, columns) + 8];
-  if (method === "knn" || method === "lls") return 8 * long ** 2 * short;
-  if (population) return population * generations * long * Math.min(long, 1024) * 4;
-  return (PASSES[method] + 20 * draws) * long * short * (method === "svd" ? Math.min(short, 400) : short);
+export function estimateFlops(settings: Settings, { rows, features }: Frame): number {
+  const [long, short] = [Math.max(rows, features.length), Math.min(rows, features.length) + 8];
+  const method = methodNamed(settings.method);
+  return (
+    method.cost(long, short, optionsFor(method, settings)) + gramCost(DRAW_PASSES * (settings.draws ?? 0))(long, short)
+  );
 }
 
 async function openGpu({ backend, device, threads }: Settings): Promise<Backend | undefined> {
@@ -72,8 +60,8 @@ async function runOn<T>(
   backend.usage = Object.assign(new Usage(), settings.profile ? { phases: {} } : {});
   backend.host.expect(flops);
   const warnings = notes.warnings ?? [];
-  const progress = (phase: string, done: number, total: number) => {
-    onProgress?.({ phase, done, total });
+  const progress = (phase: string, done: number, total: number, fitness?: number) => {
+    onProgress?.({ phase, done, total, ...(fitness !== undefined && { fitness }) });
     signal?.throwIfAborted();
   };
   try {
@@ -113,13 +101,3 @@ export async function withSession<T>(
   } else if (backend === "auto") notes.backendNote = "it is the faster for a job of this size";
   return runOn(await WasmBackend.open(threads), settings, flops, work, notes);
 }
-
-/** For work that needs no more than the CPU's kernels. */
-export async function withHost<T>(work: (host: Host) => Promise<T>, threads?: number): Promise<T> {
-  const host = await WasmBackend.open(threads);
-  return work(host).finally(() => host.release());
-}
-
-/** Starts the CPU's threads now, so that they are running by the time a file has been read. */
-export const warmUp = ({ threads }: Settings): Promise<void> =>
-  withHost(async (host) => host.expect(Infinity), threads);

@@ -1,133 +1,78 @@
-// Files that do not fit in memory: a model is fitted on a sample of the rows, and then all rows stream through it.
-import type { Document } from "../formats/document.ts";
-import { conversion, leftBehind, type OpenFile, wrap, writeDocument } from "../formats/index.ts";
-import { clamp, range, thin } from "../math/statistics.ts";
+// Files that do not fit in memory: one pass makes the plan and a sample to fit on, and another fills all rows.
+import type { OpenFile } from "../formats/index.ts";
+import { clamp, range } from "../math/statistics.ts";
 import type { Settings } from "../options.ts";
-import type { Chunks } from "../platform/types.ts";
+import { planTable } from "../plan/index.ts";
 import { Random } from "../random.ts";
+import { studyOf } from "../study/study.ts";
 import { Cells } from "../table/cells.ts";
-import { selectColumns } from "../table/select.ts";
-import type { Table } from "../table/table.ts";
-import type { Names } from "./file.ts";
-import { Applier, type Model } from "./model.ts";
-import type { Report } from "./report.ts";
-import { withSession } from "./session.ts";
+import { RowSample } from "../table/rowSample.ts";
+import { withCommas } from "../wording.ts";
+import { fitStudy } from "./model.ts";
 
-/** Working in memory takes about this many times a file's size. */
-export const MEMORY_PER_BYTE = 9;
 /** Fitting takes about this many bytes for each cell of the sample, its copies and the garbage between collections included. */
 const MEMORY_PER_SAMPLED_CELL = 130;
+/** However small the budget, a sample has this many rows, as far as this many cells allow. */
+const FEWEST_ROWS = 1000;
+const CELLS_ANYWAY = 4e6;
+/** A column that is seldom known has at least this many of its values in the sample. */
+const WITNESSES = 100;
 
 export const pieceSize = (memory: number): number => clamp(Math.floor(memory / 256), 1 << 16, 4 << 20);
 
-/** A reservoir sample of the file's rows, as a table. */
-export async function sampleRows(
+export const tablesOf = (file: OpenFile, memory: number, { signal, onProgress }: Settings) =>
+  async function* () {
+    let done = 0;
+    for await (const { table } of file.pieces(pieceSize(memory))) {
+      yield table;
+      onProgress?.({ phase: "surveying rows", done: (done += table.rows), total: 0 });
+      signal?.throwIfAborted();
+    }
+  };
+
+/** A seeded random sample of the rows, and with it each column's first known values. */
+function fitSampler(width: number, memory: number, seed: number) {
+  const capacity = Math.floor(
+    Math.max(Math.min(FEWEST_ROWS, CELLS_ANYWAY / width), memory / MEMORY_PER_SAMPLED_CELL / width, 3),
+  );
+  const [sample, random] = [new RowSample(capacity, false), new Random(seed, "sample")];
+  const wanted = new Uint8Array(width).fill(clamp(Math.floor(capacity / width / 2), 1, WITNESSES));
+  let [open, spare] = [range(width), capacity / 2];
+  const add = (cells: Cells) => {
+    const { table } = cells;
+    const priorities = new Float64Array(table.rows).map(() => random.uniform());
+    for (let row = 0; row < table.rows && open.length > 0 && spare >= 1; row++) {
+      const seen = open.filter((j) =>
+        table.wordRows[j] ? cells.key(row, j) !== undefined : !Number.isNaN(cells.number(row, j)),
+      );
+      if (seen.length === 0) continue;
+      [priorities[row], spare] = [0, spare - 1];
+      for (const j of seen) wanted[j]--;
+      open = open.filter((j) => wanted[j] > 0);
+    }
+    sample.add(table, priorities);
+  };
+  return { add, table: () => sample.table() };
+}
+
+export async function fitOnSample(
   file: OpenFile,
+  names: string[],
   memory: number,
   settings: Settings,
-): Promise<{ table: Table; rows: number }> {
-  const random = new Random(settings.seed, "sample");
-  const slots: { row: number; words: Map<number, string> | undefined; outOfFit: boolean }[] = [];
-  let kept: (Pick<Table, "names" | "hints" | "decimalComma"> & { numbers: Float64Array }) | undefined;
-  let seen = 0;
-  let coded: number[] | undefined;
-  for await (const { table } of file.pieces(pieceSize(memory))) {
-    const { names, hints, decimalComma } = table;
-    const width = names.length;
-    const capacity = Math.max(1000, Math.floor(memory / MEMORY_PER_SAMPLED_CELL / width));
-    kept ??= { names, hints, decimalComma, numbers: new Float64Array(capacity * width) };
-    const outOfFit = new Set(hints.outOfFit);
-    const slotOf = new Map<number, (typeof slots)[number]>();
-    for (let row = 0; row < table.rows; row++, seen++) {
-      const slot = seen < capacity ? seen : random.below(seen + 1);
-      if (slot >= capacity) continue;
-      kept.numbers.set(table.numbers.subarray(row * width, (row + 1) * width), slot * width);
-      slotOf.set(row, (slots[slot] = { row: seen, words: undefined, outOfFit: outOfFit.has(row) }));
-    }
-    // A code such as 007 is more than its number.
-    const isCode = (row: number, column: number) =>
-      Number.isInteger(table.numbers[row * width + column]) && /^0\d/.test(table.text(row, column));
-    coded ??= [
-      ...range(width).filter((column) => thin(table.rows, 60).some((row) => isCode(row, column))),
-      ...selectColumns(names, settings.categorical ?? [], "--categorical"),
-    ];
-    for (const [row, slot] of slotOf)
-      for (const column of coded)
-        if (!Number.isNaN(table.numbers[row * width + column]))
-          (slot.words ??= new Map()).set(column, table.text(row, column));
-    const cells = new Cells(table);
-    table.wordRows.forEach((rows, column) => {
-      for (const row of rows ?? []) {
-        const slot = slotOf.get(row);
-        if (slot && cells.key(row, column) !== undefined)
-          (slot.words ??= new Map()).set(column, table.text(row, column));
-      }
-    });
-    settings.onProgress?.({ phase: "sampling rows", done: seen, total: 0 });
-    settings.signal?.throwIfAborted();
-  }
-
-  const { names, hints, decimalComma, numbers: unsorted } = kept!;
-  const width = names.length;
-  // In the file's order, so that a column of row numbers still counts up.
-  const order = slots.map((_, slot) => slot).sort((a, b) => slots[a].row - slots[b].row);
-  const numbers = new Float64Array(order.length * width);
-  const wordRows: Table["wordRows"] = [];
-  order.forEach((slot, row) => {
-    numbers.set(unsorted.subarray(slot * width, (slot + 1) * width), row * width);
-    for (const column of slots[slot].words?.keys() ?? [])
-      if (Number.isNaN(numbers[row * width + column])) (wordRows[column] ??= []).push(row);
+  started: number,
+) {
+  const sampler = fitSampler(names.length, memory, settings.seed);
+  const { plan, survey } = await planTable(tablesOf(file, memory, settings), names, settings, {
+    threads: settings.threads,
+    alongside: sampler.add,
   });
-  const table: Table = {
-    rows: order.length,
-    names,
-    numbers,
-    wordRows,
-    decimalComma,
-    text: (row, column) =>
-      slots[order[row]].words?.get(column) ?? String(numbers[row * width + column]).replace("NaN", ""),
-    isLiteral: () => true,
-    place: (row, column) => `row ${slots[order[row]].row + 1}, column ${column + 1} "${names[column]}"`,
-    hints: { ...hints, outOfFit: order.flatMap((slot, row) => (slots[slot].outOfFit ? row : [])) },
-    notes: [],
+  const table = sampler.table();
+  const how = `The file is too large for ${withCommas(memory / 1e6)} MB (--memory), so it was streamed, and the model fitted on ${withCommas(table.rows)} of its ${withCommas(survey.rows)} rows, taken at random.`;
+  const study = studyOf(plan, new Cells(table, plan.gaps.spellings));
+  return {
+    ...(await fitStudy(study, settings, { started, notes: [], sampled: { rows: survey.rows, how } })),
+    plan,
+    rows: survey.rows,
   };
-  return { table, rows: seen };
-}
-
-export interface Streaming {
-  names: Names;
-  memory: number;
-  /** All the rows, for progress, if that is known. */
-  rows?: number;
-  /** Takes the output as it is made. With `settings.errors` the output is the standard errors. */
-  consume(output: Chunks): Promise<void>;
-}
-
-export function streamThrough(
-  model: Model,
-  file: OpenFile,
-  settings: Settings,
-  { names, memory, rows = 0, consume }: Streaming,
-): Promise<Report> {
-  const started = performance.now();
-  return withSession(settings, 0, async (session) => {
-    const applier = new Applier(model, session);
-    const pieces = file.pieces(pieceSize(memory))[Symbol.asyncIterator]();
-    let next = await pieces.next();
-    const delimiter = conversion(file, next.value as Document, names.input, names.output);
-    if (delimiter) leftBehind(next.value as Document).forEach(session.warn);
-    async function* output() {
-      for (let done = 0, first = true; !next.done; first = false) {
-        const piece = next.value;
-        await session.pause("streaming rows", done, rows);
-        const { changes, errors } = await applier.fill(piece.table, true);
-        done += piece.table.rows;
-        next = await pieces.next();
-        yield* writeDocument(piece, errors ?? changes, delimiter, first, next.done);
-      }
-      applier.report(started);
-    }
-    await consume(wrap(output(), names.output, delimiter ? undefined : file.utf16));
-    return applier.report(started);
-  });
 }

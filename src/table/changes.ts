@@ -1,11 +1,11 @@
 import type { Table } from "./table.ts";
 
-/** A missed visit's new row. */
+/** A new row, for a missed visit or a long matrix's absent cell. */
 export interface AddedRow {
   /** The row of the table that it goes before; `table.rows` for the end. */
   before: number;
   /** For each column, the row whose cell it repeats, or -1. */
-  copies: Int32Array;
+  copies(column: number): number;
 }
 
 /**
@@ -55,7 +55,7 @@ export function outputRow<T>(
   changed: (value: Value, column: number) => T,
 ): T[] {
   const copies = changes.added[row - table.rows]?.copies;
-  const cells = table.names.map((_, column) => original(copies ? copies[column] : row, column));
+  const cells = table.names.map((_, column) => original(copies ? copies(column) : row, column));
   forEachChange(changes, row, (column, value) => (cells[column] = changed(value, column)));
   return cells;
 }

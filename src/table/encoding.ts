@@ -1,61 +1,18 @@
 // Data columns to features, and fills of features back to values of columns.
-import { InputError } from "../errors.ts";
 import { clamp, range, sum } from "../math/statistics.ts";
 import { type Cells, levelKey } from "./cells.ts";
 import { denseFrame, type Feature, type Filled, type Frame, mapFilled } from "./frame.ts";
-import { MOST_LEVELS, type Role } from "./roles.ts";
 
-/** How one data column is encoded. It is part of a saved model. */
-export interface Encoding {
-  name: string;
+/** A column to model, and its place in the table at hand. */
+export interface DataColumn extends Pick<Feature, "name" | "column" | "shift" | "natural"> {
   /** A categorical column's levels. The first, the commonest, is the one without an indicator. */
   levels?: string[];
-  /** A numeric column of zeros and ones. */
-  binary?: boolean;
-}
-
-/** An encoding and its column in the table at hand. */
-export interface DataColumn extends Encoding {
-  column: number;
-}
-
-function isBinary(cells: Cells, column: number): boolean {
-  let seen = 0;
-  for (let row = 0; row < cells.table.rows; row++) {
-    const value = cells.number(row, column);
-    if (value === 0 || value === 1) seen |= 1 + value;
-    else if (!Number.isNaN(value)) return false;
-  }
-  return seen === 3;
-}
-
-export function chooseEncodings(cells: Cells, roles: Role[]): DataColumn[] {
-  const { names, hints } = cells.table;
-  return roles.flatMap((role, column): DataColumn[] => {
-    const name = names[column];
-    if (role === "number") return [{ name, column, binary: isBinary(cells, column) }];
-    if (role !== "category") return [];
-    const { levels, codes } = cells.levels(column, hints.levels?.get(column));
-    if (levels.length > MOST_LEVELS)
-      throw new InputError(
-        `column "${name}" has ${levels.length} levels, past the limit of ${MOST_LEVELS}: leave it out with --columns`,
-      );
-    const counts = levels.map(() => 0);
-    for (const code of codes) if (code >= 0) counts[code]++;
-    return [
-      {
-        name,
-        column,
-        levels: range(levels.length)
-          .sort((a, b) => counts[b] - counts[a])
-          .map((code) => levels[code]),
-      },
-    ];
-  });
+  type?: "whole" | "binary";
 }
 
 /** A column of one level still has a feature, a constant 0, so that its gaps are seen. */
-export const featureCount = ({ levels }: Encoding): number => (levels ? Math.max(1, levels.length - 1) : 1);
+export const featureCount = ({ levels }: Pick<DataColumn, "levels">): number =>
+  levels ? Math.max(1, levels.length - 1) : 1;
 
 /** A level that the encoding lacks counts as unknown, and is told to `onNewLevel`. */
 export function encode(cells: Cells, columns: DataColumn[], onNewLevel?: (name: string, level: string) => void): Frame {
@@ -66,12 +23,14 @@ export function encode(cells: Cells, columns: DataColumn[], onNewLevel?: (name: 
       column: each.column,
       indicator: Boolean(each.levels),
       level: each.levels?.[k + 1],
+      shift: each.shift,
+      natural: each.levels ? "share" : each.natural,
     })),
   );
   const place = (row: number, feature: number) => table.place(row, features[feature].column);
   if (columns.every(({ levels }) => !levels)) {
     const offsets = Uint32Array.from(columns, ({ column }) => column);
-    return { rows: table.rows, features, values: numbers, pitch: table.names.length, offsets, isMatrix: true, place };
+    return { rows: table.rows, features, values: numbers, pitch: table.names.length, offsets, oneUnit: false, place };
   }
   const frame = denseFrame(table.rows, features, place);
   let first = 0;
@@ -98,12 +57,10 @@ export function encode(cells: Cells, columns: DataColumn[], onNewLevel?: (name: 
 
 /** Fills by table column; a categorical one is the number of its likeliest level. */
 export function decode(cells: Cells, columns: DataColumn[], filled: Filled): Filled {
-  const { rows, hints } = cells.table;
+  const { rows } = cells.table;
+  const integers = new Set(cells.table.hints.integers);
   const owners = columns.flatMap((each) => range(featureCount(each)).map(() => each));
-  const integers = new Set(hints.integers);
-  const plain = columns.every(
-    (each, i) => !each.levels && !each.binary && !integers.has(each.column) && !(each.column < columns[i - 1]?.column),
-  );
+  const plain = columns.every((each, i) => !each.levels && !each.type && !(each.column < columns[i - 1]?.column));
   if (plain) {
     const moved = columns.some(({ column }, j) => column !== j);
     return moved ? { ...filled, columns: filled.columns.map((feature) => owners[feature].column) } : filled;
@@ -140,8 +97,8 @@ export function decode(cells: Cells, columns: DataColumn[], filled: Filled): Fil
         return isError ? Number(Math.sqrt(chance * (1 - chance)).toFixed(4)) : level;
       }
       if (isError) return integers.has(owner.column) ? Math.ceil(value) : value;
-      if (owner.binary) return clamp(Math.round(value), 0, 1);
-      return integers.has(owner.column) ? Math.round(value) + 0 : value;
+      if (owner.type === "binary") return clamp(Math.round(value), 0, 1);
+      return owner.type === "whole" ? Math.round(value) + 0 : value;
     },
   );
 }

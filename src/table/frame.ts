@@ -1,4 +1,7 @@
-import type { Grid } from "../routines/scale.ts";
+import type { Grid, Summary } from "../routines/scale.ts";
+
+/** Values that are never negative, or that lie between 0 and 1. Fills keep to the same. */
+export type Natural = "positive" | "share";
 
 /** One column of numbers for a method: a numeric column, or the 0/1 indicator of one level. */
 export interface Feature {
@@ -7,6 +10,11 @@ export interface Feature {
   column: number;
   indicator: boolean;
   level?: string;
+  /** It is modelled as log(value + shift). */
+  shift?: number;
+  natural?: Natural;
+  /** In a long table, the visit, unless it is the subject's for all of them. */
+  visit?: number;
   /** In a long table, the same measurement at the visit before; -1 if there is none. */
   previous?: number;
 }
@@ -14,8 +22,12 @@ export interface Feature {
 /** A grid whose columns are features. It may be a view of a table. */
 export interface Frame extends Grid {
   features: Feature[];
-  /** Only numeric columns of a table that is not long, so either axis may be the variables. */
-  isMatrix: boolean;
+  /** It is a matrix of one kind of measurement, so either axis may be the variables. */
+  oneUnit: boolean;
+  /** The limit that a gap lies below, or Infinity; `doubt` is the chance that a higher value goes missing. */
+  ceilings?: { at(row: number, feature: number): number; doubt: number };
+  /** Of all the rows, if they are at hand already. */
+  summaries?: Summary[];
   place(row: number, feature: number): string;
 }
 
@@ -34,7 +46,7 @@ export const valueAt = ({ values, pitch, offsets }: Frame, row: number, feature:
 export function denseFrame(rows: number, features: Feature[], place: Frame["place"]): Frame {
   const pitch = features.length;
   const offsets = new Uint32Array(pitch).map((_, j) => j);
-  return { rows, features, values: new Float64Array(rows * pitch).fill(NaN), pitch, offsets, isMatrix: false, place };
+  return { rows, features, values: new Float64Array(rows * pitch).fill(NaN), pitch, offsets, oneUnit: false, place };
 }
 
 export function forEachFill(

@@ -1,15 +1,12 @@
 // A long table, one row per visit, as a wide one with a row per subject, and back.
 import { InputError } from "../errors.ts";
 import { remembered } from "../maps.ts";
-import type { Settings } from "../options.ts";
 import { type Cells, levelKey } from "./cells.ts";
 import type { AddedRow } from "./changes.ts";
 import { denseFrame, type Feature, type Filled, forEachFill, type Frame, mapFilled, valueAt } from "./frame.ts";
-import { selectColumn, selectColumns } from "./select.ts";
-import { orderTimes } from "./times.ts";
 
-const MOST_VISITS = 1000;
-const ADVICE = "Round the times to planned visits, or give a column of visit numbers as --time";
+/** REDCap names an event once for each arm. */
+export const REDCAP_ARM = /_arm_\d+$/i;
 
 export interface Visits {
   times: string[];
@@ -21,55 +18,15 @@ export interface Visits {
   timeColumn: number;
 }
 
-function demandGrid(
-  cells: Cells,
-  timeColumn: number,
-  subjects: number,
-  keys: string[],
-  rowsAt: Map<string, number[]>,
-): void {
+/** Each subject's rows by their time, and pairs of spellings that were taken for one subject. */
+export function rowsBySubject(cells: Cells, subjectColumns: number[], timeColumn: number) {
   const { table } = cells;
-  const counts = keys.map((key) => rowsAt.get(key)!.length);
-  const lone = counts.filter((count) => count === 1).length;
-  if (
-    keys.length > MOST_VISITS ||
-    (subjects > 1 && (subjects * keys.length > 5 * table.rows || (subjects > 2 && lone > keys.length / 2)))
-  ) {
-    throw new InputError(
-      `the times in "${table.names[timeColumn]}" share no grid: ${subjects} subjects have ${keys.length} different ones. ${ADVICE}`,
-    );
-  }
-}
-
-/** A time that hardly anyone has, before others that many have, is a slip; a rare last visit is not. */
-function refuseStrayTime(
-  { table }: Cells,
-  timeColumn: number,
-  subjects: number,
-  keys: string[],
-  rowsAt: Map<string, number[]>,
-): void {
-  const counts = keys.map((key) => rowsAt.get(key)!.length);
-  const stray = counts.findIndex(
-    (count, t) => count <= Math.max(1, subjects / 50) && counts.slice(t).some((later) => later >= 10 * count),
-  );
-  if (stray < 0) return;
-  const [row] = rowsAt.get(keys[stray])!;
-  throw new InputError(
-    `${table.place(row, timeColumn)}: the time ${table.text(row, timeColumn)} is off the grid that the other subjects share. ${ADVICE}`,
-  );
-}
-
-export function findVisits(cells: Cells, settings: Settings): Visits {
-  const { table } = cells;
-  const subjectColumns = selectColumns(table.names, settings.subject!, "--subject");
-  const timeColumn = selectColumn(table.names, settings.time!, "--time");
   const subjects = new Map<string, Map<string, number>>();
-  const rowsAt = new Map<string, number[]>();
   const spellings = new Map<string, string>();
+  const respelled = new Map<string, string>();
   for (let row = 0; row < table.rows; row++) {
     const ids = subjectColumns.map((column) => table.text(row, column).trim());
-    const time = cells.key(row, timeColumn);
+    const time = cells.key(row, timeColumn)?.replace(REDCAP_ARM, "");
     const blank = time === undefined ? timeColumn : subjectColumns[ids.indexOf("")];
     if (blank !== undefined)
       throw new InputError(`${table.place(row, blank)} is empty, and every row needs its subject and time`);
@@ -83,34 +40,38 @@ export function findVisits(cells: Cells, settings: Settings): Visits {
       );
     }
     const spelled = remembered(spellings, subject, () => ids.join("/"));
-    if (spelled !== ids.join("/") && table.notes.length < 5)
-      table.notes.push(`Subjects "${spelled}" and "${ids.join("/")}" were taken to be the same.`);
-    remembered(rowsAt, time!, () => []).push(row);
+    if (spelled !== ids.join("/")) respelled.set(spelled, ids.join("/"));
     visits.set(time!, row);
   }
-  demandGrid(cells, timeColumn, subjects.size, [...rowsAt.keys()], rowsAt);
-  const keys = orderTimes(
-    [...rowsAt.keys()],
-    [...subjects.values()].map((visits) => [...visits.keys()]),
-    settings.visits,
-  );
-  refuseStrayTime(cells, timeColumn, subjects.size, keys, rowsAt);
-  const grid = [...subjects.values()].map((visits) => Int32Array.from(keys, (key) => visits.get(key) ?? -1));
+  return { subjects: [...subjects.values()], respelled: [...respelled] };
+}
 
-  const mark = settings.keepEmpty === undefined ? -1 : selectColumn(table.names, settings.keepEmpty, "--keep-empty");
-  const marked = (row: number) => mark >= 0 && !/^(0|no?|false|f|alive|-)$/.test(cells.key(row, mark) ?? "0");
+/** `order` has the times as `Cells.key` spells them; `keepEmpty` is a column that marks visits which must stay empty. */
+export interface VisitLayout {
+  subject: number[];
+  time: number;
+  order: string[];
+  keepEmpty?: number;
+}
+
+export function findVisits(cells: Cells, { subject, time, order, keepEmpty }: VisitLayout): Visits {
+  const grid = rowsBySubject(cells, subject, time).subjects.map((visits) =>
+    Int32Array.from(order, (key) => visits.get(key) ?? -1),
+  );
+  const marked = (row: number) =>
+    keepEmpty !== undefined && !/^(0|no?|false|f|alive|-)$/.test(cells.key(row, keepEmpty) ?? "0");
   const closed = grid.map((rows) => {
     let last = false;
     // A missed visit follows the one before it: nobody writes rows after a death.
     return Array.from(rows, (row) => (last = row < 0 ? last : marked(row)));
   });
-  return {
-    times: keys.map((key) => table.text(rowsAt.get(key)![0], timeColumn).trim()),
-    grid,
-    closed,
-    subjectColumns,
-    timeColumn,
-  };
+  const times = order.map((_, t) =>
+    cells.table
+      .text(grid.find((rows) => rows[t] >= 0)![t], time)
+      .trim()
+      .replace(REDCAP_ARM, ""),
+  );
+  return { times, grid, closed, subjectColumns: subject, timeColumn: time };
 }
 
 /** For each group of rows, one that has a value in the column, or -1; undefined if any group holds two values. */
@@ -139,7 +100,6 @@ export function pivot(cells: Cells, long: Frame, visits: Visits): Pivot {
     visits.subjectColumns.includes(column) ? bySubject.map(([row]) => row) : constantWithin(cells, column, bySubject),
   );
   const ofTime = table.names.map((_, column) => constantWithin(cells, column, byTime));
-  ofTime[visits.timeColumn] = byTime.map(([row]) => row);
   ofSubject[visits.timeColumn] = undefined;
 
   // Time by time, so that the indicators of one column stay together.
@@ -154,18 +114,23 @@ export function pivot(cells: Cells, long: Frame, visits: Visits): Pivot {
     long.features.forEach((feature, j) => {
       if (ofSubject[feature.column]) return;
       featuresAt[j].push(features.length);
-      features.push({ ...feature, name: `${feature.name} at ${time}`, previous: featuresAt[j][t - 1] ?? -1 });
+      features.push({ ...feature, name: `${feature.name} at ${time}`, visit: t, previous: featuresAt[j][t - 1] ?? -1 });
     }),
   );
   const wide = denseFrame(grid.length, features, (subject, feature) => {
     const t = featuresAt.find((at) => at.includes(feature))!.indexOf(feature);
     return table.place(grid[subject][t] < 0 ? bySubject[subject][0] : grid[subject][t], features[feature].column);
   });
+  // A missed visit's row has the event's name in the subject's own arm, if that arm has the event at all.
+  const armOf = (row: number) => REDCAP_ARM.exec(table.text(row, visits.timeColumn).trim())?.[0];
+  const timeRows = byTime.map((rows) => new Map(rows.toReversed().map((row) => [armOf(row), row])));
+  const timeRow = (subject: number, t: number) => timeRows[t].get(armOf(bySubject[subject][0]));
   const cellsOf: [subject: number, t: number][] = [];
   const missed: { subject: number; t: number; before: number }[] = [];
   grid.forEach((rows, subject) =>
     rows.forEach((row, t) => {
       if (row < 0) {
+        if (timeRow(subject, t) === undefined) return;
         const earlier = rows.subarray(0, t).findLast((other) => other >= 0);
         missed.push({ subject, t, before: earlier === undefined ? bySubject[subject][0] : earlier + 1 });
         return;
@@ -182,7 +147,10 @@ export function pivot(cells: Cells, long: Frame, visits: Visits): Pivot {
     cellsOf.push([subject, t]);
     return {
       before,
-      copies: Int32Array.from(table.names, (_, column) => ofSubject[column]?.[subject] ?? ofTime[column]?.[t] ?? -1),
+      copies: (column: number) =>
+        column === visits.timeColumn
+          ? timeRow(subject, t)!
+          : (ofSubject[column]?.[subject] ?? ofTime[column]?.[t] ?? -1),
     };
   });
 
@@ -192,7 +160,7 @@ export function pivot(cells: Cells, long: Frame, visits: Visits): Pivot {
     const [starts, columns, sources] = [[0], [], []] as number[][];
     cellsOf.forEach(([subject, t], row) => {
       long.features.forEach(({ column }, j) => {
-        if (row < table.rows ? !Number.isNaN(valueAt(long, row, j)) : added[row - table.rows].copies[column] >= 0)
+        if (row < table.rows ? !Number.isNaN(valueAt(long, row, j)) : added[row - table.rows].copies(column) >= 0)
           return;
         columns.push(j);
         sources.push(closed[subject][t] && !ofSubject[column] ? -1 : subject * wide.pitch + featuresAt[j][t]);

@@ -1,7 +1,7 @@
 import { InputError } from "../errors.ts";
 import { remembered } from "../maps.ts";
 import { range } from "../math/statistics.ts";
-import { listSome } from "./table.ts";
+import { listSome } from "../wording.ts";
 
 export const looseName = (name: string): string => name.trim().toLowerCase();
 

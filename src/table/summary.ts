@@ -11,7 +11,7 @@ const LARGEST = 1e150;
 
 /** Each feature's known values. */
 export async function summarise(host: Host, frame: Frame, selection?: Selection): Promise<Summary[]> {
-  return (await summariseColumns(host, frame, selection)).map((summary, j) => {
+  return ((!selection && frame.summaries) || (await summariseColumns(host, frame, selection))).map((summary, j) => {
     const { least, most, deviation } = summary;
     if (Math.max(-least, most) > LARGEST) refuseHuge(frame, j);
     if (most - least < 1 / LARGEST) return { ...summary, most: least, mean: least, deviation: 0 };

@@ -1,4 +1,5 @@
 import { InputError } from "../errors.ts";
+import { range } from "../math/statistics.ts";
 
 /** What a file's format says about its columns. */
 export interface Hints {
@@ -8,10 +9,16 @@ export interface Hints {
   annotation?: number[];
   /** Declared categorical columns, with their levels. */
   levels?: Map<number, string[]>;
-  /** Further spellings of a gap. */
-  missing?: string[];
-  /** Rows that are filled but kept out of the fit. */
-  outOfFit?: number[];
+  /** Columns that it declares to be text. */
+  texts?: number[];
+  /** It is a matrix, with its samples along this axis. */
+  samples?: "rows" | "columns";
+  /** Only cells that are not 0 are stored, so 0 is a value. */
+  sparse?: boolean;
+  /** No option says which row is the header. */
+  guessedHeader?: boolean;
+  /** What it says of each row besides the table, by name: AnnData's obs. */
+  rowLabels?: Map<string, string[]>;
   /** Columns that can hold only whole numbers. */
   integers?: number[];
 }
@@ -27,6 +34,8 @@ export interface Table {
   text(row: number, column: number): string;
   /** Whether a cell is marked as text, as by quotes, so that "NA" there is a level. */
   isLiteral?(row: number, column: number): boolean;
+  /** Whether a cell must never be overwritten, as a formula must not. */
+  isFixed?(row: number, column: number): boolean;
   /** Where a cell is, as the user would look for it. */
   place(row: number, column: number): string;
   hints: Hints;
@@ -101,6 +110,46 @@ export function tableOfValues(
   return { rows, names, numbers, wordRows, text, place: plainPlace(names, firstRow), hints: {}, notes: [] };
 }
 
+/** A view of a table's cells, whose rows are `rowOf` the table's. */
+function viewOf(
+  table: Table,
+  rowOf: (row: number) => number,
+  own: Pick<Table, "rows" | "numbers" | "wordRows">,
+): Table {
+  const moved = <T>(at?: (row: number, column: number) => T) =>
+    at && ((row: number, column: number) => at(rowOf(row), column));
+  const { text, place, isLiteral, isFixed } = table;
+  return {
+    ...table,
+    ...own,
+    text: moved(text)!,
+    place: moved(place)!,
+    isLiteral: moved(isLiteral),
+    isFixed: moved(isFixed),
+  };
+}
+
+export function withoutFirstRows(table: Table, count: number): Table {
+  if (count === 0) return table;
+  const wordRows = table.wordRows.map((rows) => {
+    const later = rows?.filter((row) => row >= count).map((row) => row - count);
+    return later?.length ? later : undefined;
+  });
+  const numbers = table.numbers.subarray(count * table.names.length);
+  return viewOf(table, (row) => row + count, { rows: table.rows - count, numbers, wordRows });
+}
+
+/** Some of a table's rows. Its `wordRows` list every cell of a column with words that is not a number. */
+export function withRows(table: Table, rows: number[]): Table {
+  const width = table.names.length;
+  const numbers = new (table.numbers instanceof Float32Array ? Float32Array : Float64Array)(rows.length * width);
+  rows.forEach((row, i) => numbers.set(table.numbers.subarray(row * width, (row + 1) * width), i * width));
+  const wordRows = table.wordRows.map(
+    (own, j) => own && range(rows.length).filter((i) => Number.isNaN(numbers[i * width + j])),
+  );
+  return viewOf(table, (row) => rows[row], { rows: rows.length, numbers, wordRows });
+}
+
 function spell(value: unknown): string {
   if (value === null || value === undefined || Number.isNaN(value)) return "";
   if (value instanceof Date) return value.toJSON()?.replace("T00:00:00.000Z", "") ?? "";
@@ -128,12 +177,3 @@ export function parseNumber(text: string, decimalComma = false): number {
 const GAP_SPELLINGS = new Set(["", "na", "n/a", "#n/a", "nan", "-nan", "null", "?", ".", "<na>"]);
 export const spellsGap = (text: string): boolean => GAP_SPELLINGS.has(text.trim().toLowerCase());
 export const spellsInfinity = (text: string): boolean => /^[-+]?(inf|infinity|∞)$/i.test(text.trim());
-
-/** "a, b and 5 more", for messages. */
-export function listSome(names: string[], most = 5): string {
-  const shown = names
-    .slice(0, most)
-    .map((name) => name || "(unnamed)")
-    .join(", ");
-  return names.length > most ? `${shown} and ${names.length - most} more` : shown;
-}

@@ -7,6 +7,7 @@ import { helperSource, type Seat, takeTask } from "./helper.ts";
 
 const PAGE = 65536;
 const MAX_PAGES = 65536;
+const MOST_SPARE_PAGES = 2048;
 /** Below this lie the module's own constants. */
 const CONTROL = 16384;
 /** Long enough for the next call in a loop to find its threads running. */
@@ -78,7 +79,15 @@ export class Engine {
     if (needed > MAX_PAGES) {
       throw new InputError("this job needs over 4 GiB of working memory: stream it with the command's --memory");
     }
-    if (needed > pages) this.memory.grow(Math.min(MAX_PAGES, Math.max(needed, 2 * pages)) - pages);
+    try {
+      if (needed > pages)
+        this.memory.grow(Math.min(MAX_PAGES, Math.max(needed, Math.min(2 * pages, pages + MOST_SPARE_PAGES))) - pages);
+    } catch (cause) {
+      throw new InputError(
+        `this job needs ${Math.ceil(end / 1e6)} MB of working memory, which this computer does not grant: stream it with a smaller --memory`,
+        { cause },
+      );
+    }
   }
 
   /** Nobody waits for a helper: it joins in when it is ready, and one that fails to start is not missed. */

@@ -166,3 +166,9 @@ export class WasmBackend extends Backend<WasmStep> implements Host {
     return new Uint32Array(this.engine.bytes, (buffer as WasmBuffer).address, buffer.length);
   }
 }
+
+/** For work that needs no more than the CPU's kernels. */
+export async function withHost<T>(work: (host: Host) => Promise<T>, threads?: number): Promise<T> {
+  const host = await WasmBackend.open(threads);
+  return work(host).finally(() => host.release());
+}

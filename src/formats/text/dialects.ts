@@ -46,7 +46,7 @@ const gct: Dialect = (bytes, from, firstLine, options) => {
     delimiter: TAB,
     names,
     bodyStart,
-    hints: { ids: [0], data: columnsFrom(leading, names) },
+    hints: { ids: [0], data: columnsFrom(leading, names), samples: "columns" },
     extras,
     declaredRows: rows,
   };
@@ -58,7 +58,7 @@ const geo: Dialect = (bytes, from, firstLine, options) => {
     if (!/^!series_matrix_table_begin/i.test(text)) continue;
     const layout = plainLayout(bytes, next, { ...options, header: "yes" }, TAB);
     const header = splitRecord(bytes, next, layout);
-    const hints = { ids: [0], data: columnsFrom(1, header.fields) };
+    const hints = { ids: [0], data: columnsFrom(1, header.fields), samples: "columns" as const };
     return {
       ...layout,
       format: "GEO series matrix",
@@ -125,53 +125,17 @@ function rowsUnderHeader(bytes: Uint8Array, layout: Layout, describes: RegExp) {
   return { rows, bodyStart: rows.at(-1)?.next ?? layout.bodyStart };
 }
 
-const DIANN_ANNOTATION =
-  /^(protein\.(group|ids|names)|genes|first\.protein\.description|n\.(proteotypic\.)?sequences|proteotypic|(stripped|modified)\.sequence|precursor\.(charge|id))$/i;
-const MAXQUANT_DATA = [
-  /^LFQ.intensity./i,
-  /^Reporter.intensity.corrected.\d/i,
-  /^Intensity[ .](?![LMH]$)/i,
-  /^iBAQ[ .](?!peptides)/i,
-];
-const MAXQUANT_FLAGS = /^(reverse|(potential.)?contaminant|only.identified.by.site)$/i;
-
-/** What a table's own column names say about it, in text or in a spreadsheet. */
-export function recogniseColumns(names: string[]): Pick<Layout, "hints" | "outOfFit"> & { tool?: string } {
-  const matching = (pattern: RegExp) => range(names.length).filter((j) => pattern.test(names[j].trim()));
-  const ids = matching(/^(majority.)?protein.ids$/i);
-  const intensities = MAXQUANT_DATA.map(matching).find((columns) => columns.length > 0);
-  const flags = matching(MAXQUANT_FLAGS);
-  if (intensities && (ids.length > 0 || flags.length > 0 || MAXQUANT_DATA[0].test(names[intensities[0]]))) {
-    const outOfFit: Layout["outOfFit"] = (table) =>
-      range(table.rows).filter(
-        (row) =>
-          flags.some((j) => table.text(row, j).trim() === "+") ||
-          ids.some((j) => /^(REV|CON)__/.test(table.text(row, j))),
-      );
-    return { tool: "MaxQuant", hints: { ids, data: intensities, missing: ["0"] }, outOfFit };
-  }
-  if (/^protein\.group$/i.test(names[0]) && !names.includes("Run")) {
-    return {
-      tool: "DIA-NN",
-      hints: { ids: [0], data: range(names.length).filter((j) => names[j] !== "" && !DIANN_ANNOTATION.test(names[j])) },
-    };
-  }
-  return { hints: {} };
-}
-
 function refine(bytes: Uint8Array, layout: Layout): Layout {
   const names = layout.names.map((name) => name.trim());
   const perseus = rowsUnderHeader(bytes, layout, /^#!\{/);
   const types = perseus.rows.find(({ fields }) => fields[0].startsWith("#!{Type}"))?.fields;
   if (types) {
     const data = range(names.length).filter((j) => types[j]?.replace("#!{Type}", "") === "E");
-    const { outOfFit } = recogniseColumns(names);
     return {
       ...layout,
       format: "Perseus matrix",
       bodyStart: perseus.bodyStart,
-      hints: { data },
-      outOfFit,
+      hints: { data, samples: "columns" },
       extras: ["the annotation rows"],
       plain: false,
     };
@@ -185,7 +149,11 @@ function refine(bytes: Uint8Array, layout: Layout): Layout {
         names.findIndex((name) => /^NAME$/i.test(name)),
         /^GID$/i.test(names[0]) ? 1 : 0,
       ) + 1;
-    const hints = { ids: [/^GID$/i.test(names[0]) ? 1 : 0], data: columnsFrom(leading, names) };
+    const hints = {
+      ids: [/^GID$/i.test(names[0]) ? 1 : 0],
+      data: columnsFrom(leading, names),
+      samples: "columns" as const,
+    };
     return {
       ...layout,
       format: "PCL or CDT",
@@ -195,8 +163,7 @@ function refine(bytes: Uint8Array, layout: Layout): Layout {
       plain: false,
     };
   }
-  const { tool = layout.format, ...found } = recogniseColumns(names);
-  return { ...layout, ...found, format: tool };
+  return layout;
 }
 
 export function findLayout(bytes: Uint8Array, options: ReadOptions): Layout {

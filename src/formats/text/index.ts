@@ -61,7 +61,6 @@ function readPiece(
   table.isLiteral = (row, column) => !quotesAll && quoted(row, column);
   const footer = final && layout.plain ? dropFooter(table) : [];
   if (rowsBefore === 0) notes.push(...(layout.notes ?? []));
-  table.hints = { ...layout.hints, outOfFit: layout.outOfFit?.(table) };
   return {
     format,
     table,

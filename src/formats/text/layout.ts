@@ -1,9 +1,9 @@
 // How a text file is laid out, from its head: delimiter, header and decimal mark.
 import { InputError } from "../../errors.ts";
-import { type Hints, MOST_COLUMNS, limitSize, type Table } from "../../table/table.ts";
+import { type Hints, MOST_COLUMNS, limitSize } from "../../table/table.ts";
 import type { ReadOptions } from "../document.ts";
 import { findHeader, isBlank, usualWidth } from "../header.ts";
-import { QUOTE, SPACE, splitRecord, type Syntax, type TextRecord } from "./fields.ts";
+import { countLines, QUOTE, SPACE, splitRecord, type Syntax, type TextRecord } from "./fields.ts";
 
 export interface Layout extends Syntax {
   format: string;
@@ -24,7 +24,6 @@ export interface Layout extends Syntax {
   plain: boolean;
   /** The rows that the head says there are. */
   declaredRows?: number;
-  outOfFit?(table: Table): number[];
 }
 
 const HEAD_RECORDS = 200;
@@ -117,6 +116,7 @@ export function plainLayout(
   const { names, titles, firstData, notes } = findHeader(
     records.map(({ fields }) => fields),
     options,
+    () => records.map(({ start }) => countLines(bytes, 0, start) + 1),
   );
   const header = bytes.subarray(records[titles].start, records[titles].next);
   return {
@@ -126,7 +126,7 @@ export function plainLayout(
     bodyStart: firstData > titles ? records[titles].next : records[titles].start,
     decimalComma: hasDecimalComma(records.slice(firstData), names, delimiter, options),
     quotesText: header.filter((byte) => byte === QUOTE).length >= 2 * Math.max(1, names.length - 1),
-    hints: {},
+    hints: { guessedHeader: (options.header ?? "auto") === "auto" },
     extras: titles > 0 ? ["the lines above the header"] : [],
     plain: true,
     hashIds:

@@ -1,145 +1,110 @@
-// A workbook is patched, cell by cell, in the one sheet's XML. Its styles, formulas and other sheets stay as they are.
-import { strToU8, zipSync } from "fflate";
+// Finds the table in a worksheet.
 import { InputError } from "../../errors.ts";
-import { type Changes, forEachChange, outputRow, type Value } from "../../table/changes.ts";
-import { limitSize, parseNumber, type Table, tableOfValues } from "../../table/table.ts";
+import { range } from "../../math/statistics.ts";
+import type { Changes } from "../../table/changes.ts";
+import { limitSize, tableOfValues } from "../../table/table.ts";
 import { type Document, reading, type ReadOptions } from "../document.ts";
 import { dropFooter } from "../footer.ts";
 import { findHeader } from "../header.ts";
-import { recogniseColumns } from "../text/dialects.ts";
-import { columnLetters, readSheet, type SheetRow } from "./sheet.ts";
-import { openWorkbook, type Workbook } from "./workbook.ts";
+import { columnLetters, Sheet, type SheetRow } from "./sheet.ts";
+import { openWorkbook } from "./workbook.ts";
+import { writeWorkbook } from "./write.ts";
 
-const escapeXml = (text: string) => text.replace(/[<>&]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+const HEAD_ROWS = 200;
 
-interface Grid {
-  xml: string;
-  rows: SheetRow[];
-  firstColumn: number;
-  dataEnd: number;
-  lastRow: number;
+/** The rows that hold something, and the columns that the table spans. A title may stand further left than the table. */
+function findExtent(sheet: Sheet) {
+  const holds = (cell: number) =>
+    !Number.isNaN(sheet.numbers[cell]) || Boolean((sheet.value(cell) as string | undefined)?.trim());
+  const used = sheet.rows.flatMap((row) => {
+    let [first, last] = [row.first, row.last - 1];
+    while (first <= last && !holds(first)) first++;
+    while (last > first && !holds(last)) last--;
+    return first > last ? [] : { row, left: sheet.columns[first], right: sheet.columns[last] };
+  });
+  const wide = used.some(({ left, right }) => right > left) ? used.filter(({ left, right }) => right > left) : used;
+  const firstColumn = wide.reduce((least, { left }) => Math.min(least, left), Infinity);
+  const end = wide.reduce((most, { right }) => Math.max(most, right), 0) + 1;
+  const rows = used.filter(({ left, right }) => right >= firstColumn && left < end).map(({ row }) => row);
+  return { rows, firstColumn, width: end - firstColumn };
 }
 
-function patch(
-  workbook: Workbook,
-  { xml, rows, firstColumn, dataEnd, lastRow }: Grid,
-  table: Table,
-  changes: Changes,
-): Uint8Array {
-  const x = /<(\w+:)?sheetData/.exec(xml)?.[1] ?? "";
-  const referenceOf = (column: number, row: number) => `${columnLetters(firstColumn + column)}${row}`;
-  // Text goes in as an inline string, which no spreadsheet takes for a formula.
-  const cellXml = (value: Value, reference: string, style?: string) => {
-    const start = `<${x}c r="${reference}"${style ? ` s="${Number(style)}"` : ""}`;
-    if (typeof value === "number") return `${start}><${x}v>${value}</${x}v></${x}c>`;
-    if (/^(TRUE|FALSE)$/.test(value)) return `${start} t="b"><${x}v>${Number(value === "TRUE")}</${x}v></${x}c>`;
-    return `${start} t="inlineStr"><${x}is><${x}t xml:space="preserve">${escapeXml(value)}</${x}t></${x}is></${x}c>`;
-  };
-  const cellAt = (row: number, column: number) => rows[row]?.cells.find((cell) => cell.column === firstColumn + column);
-  const numeric: boolean[] = [];
-  for (const { cells } of rows)
-    for (const { column, value } of cells) numeric[column - firstColumn] ||= typeof value === "number";
-  const typed = (value: Value, column: number) =>
-    typeof value === "string" && numeric[column] && !Number.isNaN(parseNumber(value)) ? parseNumber(value) : value;
-
-  const parts: string[] = [];
-  let [done, lostFormula] = [0, false];
-  rows.forEach(({ cells, number, end }, row) => {
-    let next = 0;
-    forEachChange(changes, row, (column, value) => {
-      while (cells[next]?.column < firstColumn + column) next++;
-      const old = cells[next]?.column === firstColumn + column ? cells[next] : undefined;
-      if (old?.formula && /<(\w+:)?f [^>]*ref="\w+:/.test(xml.slice(old.start, old.end))) {
-        throw new InputError(
-          `${table.place(row, column)} is a gap whose formula other cells share: paste the column as values, or write the output as .csv`,
-        );
-      }
-      const at = cells[next]?.start ?? end;
-      parts.push(xml.slice(done, at), cellXml(typed(value, column), referenceOf(column, number), old?.style));
-      done = old?.end ?? at;
-      lostFormula ||= Boolean(old?.formula);
-    });
-  });
-  parts.push(xml.slice(done, dataEnd));
-  // New rows go below the others, so that no formula's references shift.
-  changes.added.forEach((_, i) => {
-    const number = lastRow + i + 1;
-    const copy = (row: number, column: number) => {
-      const cell = cellAt(row, column);
-      if (cell?.value === undefined) return "";
-      const serial =
-        workbook.dates[Number(cell.style)] && /<(?:\w+:)?v>([\d.]+)</.exec(xml.slice(cell.start, cell.end))?.[1];
-      return cellXml(
-        serial && /^\d{4}-/.test(String(cell.value)) ? Number(serial) : cell.value,
-        referenceOf(column, number),
-        cell.style,
-      );
-    };
-    const cells = outputRow(table, changes, table.rows + i, copy, (value, column) =>
-      cellXml(typed(value, column), referenceOf(column, number)),
-    );
-    parts.push(`<${x}row r="${number}">${cells.join("")}</${x}row>`);
-  });
-  let sheet = parts.join("") + xml.slice(dataEnd);
-  if (changes.added.length > 0)
-    sheet = sheet.replace(/(<(?:\w+:)?dimension ref="\w+:[A-Z]+)\d+/, `$1${lastRow + changes.added.length}`);
-
-  const files: Record<string, Uint8Array> = { ...workbook.files, [workbook.sheet.path]: strToU8(sheet) };
-  if (lostFormula) {
-    // The calculation chain would name a formula that is gone; a spreadsheet rebuilds it.
-    delete files["xl/calcChain.xml"];
-    for (const path of ["[Content_Types].xml", "xl/_rels/workbook.xml.rels"])
-      files[path] = strToU8(workbook.part(path).replace(/<[^<>]*calcChain[^<>]*>/g, ""));
+/** For each hidden cell of a merged range, by its place among `rows`, the cell that holds the range's value. */
+function mergedCells(sheet: Sheet, rows: SheetRow[], firstColumn: number, width: number): Map<number, number> {
+  const hidden = new Map<number, number>();
+  if (sheet.merges.length === 0) return hidden;
+  const [byNumber, places] = [
+    new Map(sheet.rows.map((row) => [row.number, row])),
+    new Map(rows.map(({ number }, i) => [number, i])),
+  ];
+  for (const { top, bottom, left, right } of sheet.merges) {
+    const anchor = byNumber.has(top) ? sheet.cellAt(byNumber.get(top)!, left) : -1;
+    for (let number = top; number <= Math.min(bottom, rows.at(-1)!.number); number++)
+      for (
+        let column = Math.max(left, firstColumn);
+        places.has(number) && column <= Math.min(right, firstColumn + width - 1);
+        column++
+      )
+        if (number > top || column > left) hidden.set(places.get(number)! * width + column - firstColumn, anchor);
   }
-  return zipSync(files, { level: 1, mtime: new Date(2000, 0, 1) });
+  return hidden;
 }
 
 export function readXlsx(bytes: Uint8Array, options: ReadOptions): Promise<Document> {
-  return reading("workbook", () => {
-    const workbook = openWorkbook(bytes, options.sheet);
-    const { sheet, otherSheets } = workbook;
-    const xml = workbook.part(sheet.path);
-    const { rows: all, dataEnd } = readSheet(xml, workbook);
-    const used = all
-      .map((row) => ({ row, filled: row.cells.filter(({ value }) => typeof value === "number" || value?.trim()) }))
-      .filter(({ filled }) => filled.length > 0);
-    if (used.length === 0) throw new InputError(`sheet "${sheet.name}" is empty`);
-    // A title may stand further left than the table.
-    const wide = used.some(({ filled }) => filled.length > 1) ? used.filter(({ filled }) => filled.length > 1) : used;
-    const firstColumn = wide.reduce((least, { filled }) => Math.min(least, filled[0].column), Infinity);
-    const width = wide.reduce((most, { filled }) => Math.max(most, filled.at(-1)!.column), 0) - firstColumn + 1;
-    const inTable = used
-      .filter(({ filled }) => filled.some(({ column }) => column >= firstColumn && column < firstColumn + width))
-      .map(({ row }) => row);
-    limitSize(inTable.length, width);
-    const valuesOf = ({ cells }: SheetRow) => {
-      const values: (Value | undefined)[] = [];
-      for (const { column, value } of cells) if (column >= firstColumn) values[column - firstColumn] = value;
-      return values;
-    };
-    const head = inTable
-      .slice(0, 50)
-      .map(valuesOf)
-      .map((values) => Array.from({ length: width }, (_, j) => String(values[j] ?? "")));
-    const { names, titles, firstData, notes = [] } = findHeader(head, options);
-    const rows = inTable.slice(firstData);
-    const values = rows.map(valuesOf);
-    const table = tableOfValues(rows.length, names, (row, column) => values[row][column]);
+  return reading("workbook", async () => {
+    const workbook = await openWorkbook(bytes, options);
+    const {
+      sheet: { name, path },
+      otherSheets,
+    } = workbook;
+    const sheet = await new Sheet(workbook.files.get(path)!, workbook).read();
+    const { rows: all, firstColumn, width } = findExtent(sheet);
+    if (all.length === 0) throw new InputError(`sheet "${name}" is empty`);
+    limitSize(all.length, width);
+    const ownValue = (row: SheetRow, column: number) => sheet.value(sheet.cellAt(row, firstColumn + column));
+    // A title or a footnote is often merged across the table, so both are found before merges count.
+    const head = all.slice(0, HEAD_ROWS);
+    const {
+      names: unmerged,
+      titles,
+      firstData,
+      notes = [],
+    } = findHeader(
+      head.map((row) => range(width).map((j) => String(ownValue(row, j) ?? ""))),
+      options,
+      () => head.map(({ number }) => number),
+    );
+    const tail = all.slice(Math.max(firstData, all.length - HEAD_ROWS));
+    const ending = tableOfValues(tail.length, unmerged, (row, column) => ownValue(tail[row], column));
+    const footer = dropFooter(ending);
+    const rows = all.slice(firstData, all.length - tail.length + ending.rows);
+
+    const hidden = mergedCells(sheet, all.slice(0, firstData + rows.length), firstColumn, width);
+    const anchorOf = (row: number, column: number) =>
+      hidden.size > 0 ? hidden.get((firstData + row) * width + column) : undefined;
+    const cellOf = (row: number, column: number) =>
+      anchorOf(row, column) ?? sheet.cellAt(rows[row], firstColumn + column);
+    const names = unmerged.map((own, j) => own || String(sheet.value(anchorOf(-1, j) ?? -1) ?? ""));
+    const table = tableOfValues(rows.length, names, (row, column) => sheet.value(cellOf(row, column)));
     table.place = (row, column) =>
-      `sheet "${sheet.name}", cell ${columnLetters(firstColumn + column)}${rows[row].number} (column "${names[column]}")`;
-    table.notes.push(...notes);
-    const footer = dropFooter(table);
-    const { hints, outOfFit } = recogniseColumns(names);
-    table.hints = { ...hints, outOfFit: outOfFit?.(table) };
+      `sheet "${name}", cell ${columnLetters(firstColumn + column)}${rows[row].number} (column "${names[column]}")`;
+    if (hidden.size + sheet.formulas.size > 0)
+      table.isFixed = (row, column) => anchorOf(row, column) !== undefined || sheet.formulas.has(cellOf(row, column));
+    table.hints.guessedHeader = (options.header ?? "auto") === "auto";
+    table.notes.push(...notes, ...ending.notes);
     if (otherSheets.length > 0 && options.sheet === undefined)
-      table.notes.push(`Read sheet "${sheet.name}"; --sheet chooses another.`);
-    const grid = { xml, rows: rows.slice(0, table.rows), firstColumn, dataEnd, lastRow: all.at(-1)!.number };
+      table.notes.push(`Read sheet "${name}"; --sheet chooses another.`);
     const extras = [
-      ...otherSheets.map((name) => `sheet "${name}"`),
+      ...otherSheets.map((other) => `sheet "${other}"`),
       ...(titles > 0 ? ["the rows above the header"] : []),
       ...footer,
       "formatting and formulas",
     ];
-    return { format: "xlsx", table, extras, write: (changes: Changes) => [patch(workbook, grid, table, changes)] };
+    return {
+      format: "xlsx",
+      table,
+      extras,
+      write: (changes: Changes) => writeWorkbook(workbook, { sheet, rows, firstColumn, cellOf }, table, changes),
+    };
   });
 }

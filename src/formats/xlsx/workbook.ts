@@ -1,12 +1,19 @@
 // The parts of an xlsx package that say what a sheet's cells mean.
-import { strFromU8, unzipSync } from "fflate";
+import { platform } from "#platform";
+import { Uint8ArrayReader, ZipReader } from "@zip.js/zip.js";
 import { Parser } from "htmlparser2";
 import { InputError } from "../../errors.ts";
+import { sum } from "../../math/statistics.ts";
 import { looseName } from "../../table/select.ts";
-import { listSome } from "../../table/table.ts";
+import { listSome, withCommas } from "../../wording.ts";
+import type { ReadOptions } from "../document.ts";
+import { decodeText } from "../text/fields.ts";
 import { limitExpansion } from "../wrapping.ts";
 
 const MOST_UNPACKED = 500e6;
+/** A run takes this many times a workbook's unpacked size. */
+const MEMORY_PER_BYTE = 4;
+const PARSED_AT_ONCE = 1 << 20;
 
 export interface Walker {
   open?(tag: string, attributes: Record<string, string>, parser: Parser): void;
@@ -17,46 +24,68 @@ export interface Walker {
 const local = (tag: string) => tag.slice(tag.indexOf(":") + 1);
 
 /** Tags come without their namespace prefix. */
-export function walk(xml: string, { open, text, close }: Walker): void {
+function parserFor({ open, text, close }: Walker, decodeEntities = true): Parser {
   const parser: Parser = new Parser(
     {
       onopentag: (tag, attributes) => open?.(local(tag), attributes, parser),
       ontext: text,
       onclosetag: (tag) => close?.(local(tag), parser),
     },
-    { xmlMode: true },
+    { xmlMode: true, decodeEntities },
   );
-  parser.end(xml);
+  return parser;
+}
+
+/** A letter for each byte, so that the parser's places are the bytes'. Only ASCII text is right. */
+export async function walk(xml: Uint8Array, walker: Walker): Promise<void> {
+  const [parser, decoder] = [parserFor(walker, false), new TextDecoder("latin1")];
+  for (let at = 0; at < xml.length; at += PARSED_AT_ONCE) {
+    parser.write(decoder.decode(xml.subarray(at, at + PARSED_AT_ONCE)));
+    await platform.breathe();
+  }
+  parser.end();
 }
 
 function elements(xml: string, wanted: string, within?: string): Record<string, string>[] {
   const found: Record<string, string>[] = [];
   let inside = !within;
-  walk(xml, {
+  parserFor({
     open: (tag, attributes) =>
       void (tag === within ? (inside = true) : inside && tag === wanted && found.push(attributes)),
     close: (tag) => void (tag === within && (inside = false)),
-  });
+  }).end(xml);
   return found;
 }
 
-function sharedStrings(xml: string): string[] {
+/** The text of each `item`. */
+function stringsIn(xml: string, item: string): string[] {
   const strings: string[] = [];
   let [reading, phonetic] = [false, false];
-  walk(xml, {
+  parserFor({
     open(tag) {
-      if (tag === "si") strings.push("");
+      if (tag === item) strings.push("");
       phonetic ||= tag === "rPh";
-      reading = tag === "t" && !phonetic;
+      reading = (tag === "t" || tag === "v") && !phonetic;
     },
     text: (text) => void (reading && (strings[strings.length - 1] += text)),
     close(tag) {
       reading = false;
       phonetic &&= tag !== "rPh";
     },
-  });
+  }).end(xml);
   return strings;
 }
+
+export const textIn = (cell: string): string => stringsIn(cell, "c")[0];
+
+/** The built-in formats of dates and times: Western, East Asian and Thai. */
+const DATE_FORMATS = [
+  [14, 22],
+  [27, 36],
+  [45, 47],
+  [50, 58],
+  [71, 81],
+];
 
 /** For each cell style, whether it shows a date or a time. */
 function dateStyles(xml: string): boolean[] {
@@ -65,22 +94,61 @@ function dateStyles(xml: string): boolean[] {
   );
   return elements(xml, "xf", "cellXfs").map(({ numFmtId }) => {
     const id = Number(numFmtId);
-    const code = custom.get(id)?.replace(/"[^"]*"|\[[^\]]*\]|\\.|general/gi, "");
-    return code === undefined ? (id >= 14 && id <= 22) || (id >= 45 && id <= 47) : /[dmyhs]/i.test(code);
+    const code = custom.get(id)?.replace(/"[^"]*"|\[[^\]]*\]|[\\_*].|general/gi, "");
+    return code === undefined ? DATE_FORMATS.some(([from, to]) => id >= from && id <= to) : /[dmyhs]/i.test(code);
   });
 }
 
-export function openWorkbook(bytes: Uint8Array, asked: string | undefined) {
-  let unpacked = 0;
-  const files = unzipSync(bytes, {
-    filter({ originalSize }) {
-      limitExpansion((unpacked += originalSize), bytes.length);
-      if (unpacked > MOST_UNPACKED)
-        throw new InputError("the workbook is past the limit of 500 MB unpacked: save the sheet as CSV");
-      return true;
-    },
-  });
-  const part = (path: string) => (files[path] ? strFromU8(files[path]) : "");
+/** Every part, checked against its checksum. */
+async function unpack(bytes: Uint8Array, memory = Infinity): Promise<Map<string, Uint8Array>> {
+  const entries = await new ZipReader(new Uint8ArrayReader(bytes), {
+    checkSignature: true,
+    useWebWorkers: false,
+  }).getEntries();
+  const has = (path: string) => entries.some(({ filename }) => filename === path);
+  if (!has("xl/workbook.xml")) {
+    const advice = has("content.xml") || has("xl/workbook.bin") ? "save this spreadsheet as .xlsx" : "unpack it first";
+    throw new InputError(`this zip file is not an xlsx workbook: ${advice}`);
+  }
+  const size = sum(entries.map(({ uncompressedSize }) => uncompressedSize));
+  limitExpansion(size, bytes.length);
+  if (size > MOST_UNPACKED)
+    throw new InputError("the workbook is past the limit of 500 MB unpacked: save the sheet as CSV");
+  if (MEMORY_PER_BYTE * size > memory) {
+    const needed = Math.ceil((MEMORY_PER_BYTE * size) / 1e6);
+    throw new InputError(
+      `a workbook cannot be streamed, and this one needs about ${withCommas(needed)} MB: save the sheet as CSV, or allow that with --memory ${needed}M`,
+    );
+  }
+  const files = new Map<string, Uint8Array>();
+  for (const entry of entries) {
+    const content = new Uint8Array(entry.uncompressedSize);
+    let at = 0;
+    const write = (chunk: Uint8Array) => void (content.set(chunk, at), (at += chunk.length));
+    if (!entry.directory) await entry.getData(new WritableStream({ write }));
+    files.set(entry.filename, content);
+  }
+  return files;
+}
+
+/** About how many numbers a sheet holds, from its start. */
+function numbersIn(xml: Uint8Array): number {
+  const start = decodeText(xml, 0, PARSED_AT_ONCE);
+  return (
+    ((start.match(/<(\w+:)?c(?![^>]* t="(?!n"))( [^>]*)?><(\w+:)?v>/g)?.length ?? 0) * xml.length) /
+    Math.min(xml.length, PARSED_AT_ONCE)
+  );
+}
+
+function hasFormula(xml: Uint8Array): boolean {
+  for (let at = 0; at < xml.length; at += PARSED_AT_ONCE)
+    if (/<(\w+:)?f[ >]/.test(decodeText(xml, at, at + PARSED_AT_ONCE + 20))) return true;
+  return false;
+}
+
+export async function openWorkbook(bytes: Uint8Array, { sheet: asked, memory, choose }: ReadOptions) {
+  const files = await unpack(bytes, memory);
+  const part = (path: string) => decodeText(files.get(path) ?? new Uint8Array(0), 0, Infinity);
   const workbook = part("xl/workbook.xml");
   const relations = elements(part("xl/_rels/workbook.xml.rels"), "Relationship");
   const pathOf = (target = "") => (target.startsWith("/") ? target.slice(1) : `xl/${target}`);
@@ -93,13 +161,10 @@ export function openWorkbook(bytes: Uint8Array, asked: string | undefined) {
       path: pathOf(relations.find(({ Id }) => Id === id)?.Target),
     };
   });
-  if (sheets.length === 0 || sheets.some(({ path }) => !files[path]))
-    throw new InputError("this zip file is not an xlsx workbook");
-  const bySize = sheets.toSorted(
-    (a, b) => Number(a.hidden) - Number(b.hidden) || files[b.path].length - files[a.path].length,
-  );
-  const named = sheets.find(({ name }) => looseName(name) === looseName(asked ?? "data"));
-  const sheet = named ?? (asked === undefined ? bySize[0] : sheets[Number(asked) - 1]);
+  if (sheets.length === 0 || sheets.some(({ name, path }) => name === undefined || !files.has(path)))
+    throw new Error("a sheet is not there");
+  const wanted = asked ?? choose.sheet(sheets.map((own) => ({ ...own, size: () => numbersIn(files.get(own.path)!) })));
+  const sheet = sheets.find(({ name }) => looseName(name) === looseName(wanted)) ?? sheets[Number(wanted) - 1];
   if (!sheet)
     throw new InputError(
       `--sheet: there is no sheet "${asked}"; there are ${listSome(
@@ -111,11 +176,12 @@ export function openWorkbook(bytes: Uint8Array, asked: string | undefined) {
     files,
     part,
     sheet,
+    hasFormulas: () => sheets.some(({ path }) => hasFormula(files.get(path)!)),
     otherSheets: sheets.filter((other) => other !== sheet).map(({ name }) => name),
-    strings: sharedStrings(related("/sharedStrings")),
+    strings: stringsIn(related("/sharedStrings"), "si"),
     dates: dateStyles(related("/styles")),
     epoch: /date1904="(1|true)"/.test(workbook) ? Date.UTC(1904, 0, 1) : Date.UTC(1899, 11, 30),
   };
 }
 
-export type Workbook = ReturnType<typeof openWorkbook>;
+export type Workbook = Awaited<ReturnType<typeof openWorkbook>>;

@@ -4,6 +4,7 @@ import { sum } from "../../math/statistics.ts";
 import { Random } from "../../random.ts";
 import { kMeans } from "../../routines/dense.ts";
 import type { Context } from "../method.ts";
+import type { CuckooOptions } from "./options.ts";
 import { Flock, type Search } from "./flock.ts";
 import type { Problem } from "./problem.ts";
 
@@ -24,8 +25,8 @@ export function bestOfBestCluster(labels: Uint32Array, scoreOf: (rank: number) =
   return clusters.reduce((best, other) => (other.total / other.size < best.total / best.size ? other : best)).first;
 }
 
-export function paperSearch(problem: Problem, best: Flock, context: Context, choices: string[]): Search {
-  const { backend, settings } = context;
+export function paperSearch(problem: Problem, best: Flock, context: Context<CuckooOptions>, choices: string[]): Search {
+  const { backend, options } = context;
   const {
     minEggs = 2,
     maxEggs = Math.max(3, minEggs),
@@ -34,21 +35,21 @@ export function paperSearch(problem: Problem, best: Flock, context: Context, cho
     clusters = 1,
     motion = 1,
     motionStep = 0.1,
-  } = settings;
+  } = options;
   if (minEggs > maxEggs) throw new InputError("--min-eggs is above --max-eggs");
   const { gaps } = problem.block;
   const perCuckoo = survivors * (1 + maxEggs);
   const population =
-    settings.population ??
+    options.population ??
     Math.min(CUCKOOS_PER_GAP * gaps, Math.max(10, Math.floor(GENERATION_FLOPS / perCuckoo / problem.flops)));
-  if (!settings.population && population < CUCKOOS_PER_GAP * gaps) {
+  if (!options.population && population < CUCKOOS_PER_GAP * gaps) {
     choices.push(`Five cuckoos for each of ${gaps} gaps would be too many, so the population is ${population}.`);
   }
   const capacity = Math.round(survivors * population);
   if (capacity * (2 + maxEggs) * problem.nestStride > 8e8)
     throw new InputError(`${population} cuckoos of ${gaps} gaps, with their eggs, need over 3 GB: lower --population`);
 
-  const random = new Random(settings.seed, "cuckoo");
+  const random = new Random(context.seed, "cuckoo");
   const [flock, brood, goal] = [capacity, capacity * (1 + maxEggs), 1].map((size) => new Flock(backend, problem, size));
   const [parents, radii, order, leader] = [brood.size, brood.size, 2 ** Math.ceil(Math.log2(brood.size)), 1].map(
     (length) => backend.allocate(length),
@@ -63,7 +64,7 @@ export function paperSearch(problem: Problem, best: Flock, context: Context, cho
 
   return {
     population,
-    generations: settings.generations ?? 10,
+    generations: options.generations ?? 10,
     advance: (generation) =>
       backend.scope(async () => {
         // Each cuckoo competes with its eggs, so it is listed first among them, with no radius.

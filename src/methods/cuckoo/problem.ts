@@ -17,8 +17,9 @@ import {
 } from "../../matrix.ts";
 import { type Block, uploadBlock, uploadBlocks } from "../../routines/blocks.ts";
 import { Moments } from "../../routines/moments.ts";
-import { emma } from "../emma.ts";
+import { fitLinear } from "../emma/linear.ts";
 import type { Context } from "../method.ts";
+import type { CuckooOptions } from "./options.ts";
 import { findOutliers } from "./outliers.ts";
 
 const LEAST_REFERENCES = 5;
@@ -70,10 +71,10 @@ function gramOf(backend: Backend, ...matrices: Matrix[]): Promise<Float32Array> 
 }
 
 /** The complete rows that count, and the rows that fills are compared with: the same, unless there are too few. */
-async function chooseReference(matrix: Matrix, context: Context, choices: string[]) {
-  const { settings } = context;
+async function chooseReference(matrix: Matrix, context: Context<CuckooOptions>, choices: string[]) {
+  const { options } = context;
   let complete = completeRows(matrix);
-  if ((settings.outliers ?? (settings.preset ? "on" : "off")) === "on") {
+  if ((options.outliers ?? (options.preset ? "on" : "off")) === "on") {
     const outliers = findOutliers(matrix, complete);
     const enough = complete.length - outliers.size >= LEAST_REFERENCES;
     choices.push(
@@ -85,7 +86,7 @@ async function chooseReference(matrix: Matrix, context: Context, choices: string
   }
   const kept = complete.map((row) => rowOf(matrix, row));
   if (complete.length >= LEAST_REFERENCES) return { kept, reference: kept };
-  const { prediction } = await emma.fit(matrix, { ...context, settings: { method: "emma", seed: settings.seed } });
+  const { prediction } = await fitLinear(matrix, { ...context, options: {} });
   const fullest = range(matrix.rows)
     .sort((a, b) => gapsIn(matrix, a) - gapsIn(matrix, b))
     .slice(0, Math.max(LEAST_REFERENCES, Math.ceil(matrix.rows / 2)));
@@ -96,7 +97,13 @@ async function chooseReference(matrix: Matrix, context: Context, choices: string
 }
 
 /** The reference rows by column, each row's squared distances to them on its known cells, and its mean similarity there. */
-async function similarityTable(matrix: Matrix, reference: Matrix, sample: number[], pitch: number, context: Context) {
+async function similarityTable(
+  matrix: Matrix,
+  reference: Matrix,
+  sample: number[],
+  pitch: number,
+  context: Context<CuckooOptions>,
+) {
   const { rows, variables, stride } = matrix;
   const table = new Float32Array((stride + rows) * pitch + rows);
   sample.forEach((row, r) => rowOf(reference, row).forEach((value, j) => (table[j * pitch + r] = value)));
@@ -127,8 +134,8 @@ function gapsByColumn(matrix: Matrix): Uint32Array {
   return list;
 }
 
-export async function poseProblem(whole: Matrix, context: Context, choices: string[]): Promise<Problem> {
-  const { backend, settings } = context;
+export async function poseProblem(whole: Matrix, context: Context<CuckooOptions>, choices: string[]): Promise<Problem> {
+  const { backend, options } = context;
   const { variables, stride } = whole;
   const incomplete = incompleteRows(whole);
   const gaps = whole.gapColumns.length;
@@ -174,7 +181,7 @@ export async function poseProblem(whole: Matrix, context: Context, choices: stri
     gapRows[2 * gap] = row;
     gapInfo[2 * gap + 1] = lows[gap];
   });
-  const { correlationWeight = 1, similarityWeight = 3 } = settings;
+  const { correlationWeight = 1, similarityWeight = 3 } = options;
   return {
     matrix,
     block: uploadBlock(backend, matrix, { ...matrix, firstRow: 0, firstGap: 0, gaps, mostGaps: variables }),

@@ -5,6 +5,7 @@ import { clamp, dot } from "../../math/statistics.ts";
 import { Random } from "../../random.ts";
 import { expand, multiply } from "../../routines/dense.ts";
 import type { Context } from "../method.ts";
+import type { CuckooOptions } from "./options.ts";
 import { Flock, type Search } from "./flock.ts";
 import { correlations, type Problem } from "./problem.ts";
 
@@ -41,14 +42,14 @@ function correlationPulls(problem: Problem, moments: Float32Array, signs: Float6
   return pulls;
 }
 
-export function tradingSearch(problem: Problem, best: Flock, context: Context): Search {
-  const { backend, settings } = context;
+export function tradingSearch(problem: Problem, best: Flock, context: Context<CuckooOptions>): Search {
+  const { backend, options } = context;
   const { block } = problem;
   const affordable = BUDGET / problem.flops;
-  const population = settings.population ?? clamp(Math.round(Math.sqrt(affordable) / 3), 8, 64);
+  const population = options.population ?? clamp(Math.round(Math.sqrt(affordable) / 3), 8, 64);
   const flights = population < 32 ? 8 : 16;
-  const generations = settings.generations ?? clamp(Math.round(affordable / (population + flights)), 25, 200);
-  const random = new Random(settings.seed, "cuckoo");
+  const generations = options.generations ?? clamp(Math.round(affordable / (population + flights)), 25, 200);
+  const random = new Random(context.seed, "cuckoo");
   // A flock too large to keep is laid and traded a brood at a time.
   const broods = Math.ceil((population * problem.nestStride) / 2 ** 26);
   const [eggs, flyers] = [Math.ceil(population / broods), flights].map((size) => new Flock(backend, problem, size));

@@ -3,8 +3,7 @@ import { FAR } from "../../backends/kernels.ts";
 import { incompleteRows, type Matrix, selectRows } from "../../matrix.ts";
 import { multiply } from "../../routines/dense.ts";
 import { forEachTable, pitchFor, uploadColumns, uploadRows } from "../../routines/neighbours.ts";
-import type { Method } from "../method.ts";
-import { keepRows, unitsOf } from "./donors.ts";
+import { type DonorMethod, fromDonors, unitsOf } from "./donors.ts";
 
 /** Values, their squares and which are known, each with zeros in the gaps. */
 function maskedParts(matrix: Matrix, gains: Float64Array) {
@@ -21,14 +20,15 @@ function maskedParts(matrix: Matrix, gains: Float64Array) {
   return { values, squares, known };
 }
 
-export const knn: Method<Matrix> = {
-  fit: keepRows,
+export const knn: DonorMethod = {
+  ...fromDonors,
+  sentence: () => "weighted nearest neighbours (Troyanskaya et al. 2001)",
   async fill(donors, whole, context) {
-    const { backend, settings } = context;
+    const { backend, options } = context;
     // Leaving out the complete rows keeps the gaps' numbers.
     const matrix = await selectRows(backend.host, whole, incompleteRows(whole));
     const { stride, gapStarts, gapColumns } = matrix;
-    const count = Math.min(settings.neighbours ?? 10, donors.rows);
+    const count = Math.min(options.neighbours ?? 10, donors.rows);
     const { gains } = unitsOf(context);
     const [theirs, own] = [maskedParts(donors, gains), maskedParts(matrix, gains)];
     const targets = new Uint32Array(2 * gapColumns.length);

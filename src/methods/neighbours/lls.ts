@@ -3,8 +3,8 @@ import { clamp } from "../../math/statistics.ts";
 import { completeRows, gapsIn, incompleteRows, type Matrix, selectRows } from "../../matrix.ts";
 import { forEachBlock } from "../../routines/blocks.ts";
 import { largestProducts } from "../../routines/neighbours.ts";
-import type { Context, Method } from "../method.ts";
-import { keepRows, unitsOf } from "./donors.ts";
+import type { Context } from "../method.ts";
+import { type DonorMethod, fromDonors, unitsOf } from "./donors.ts";
 
 type Units = ReturnType<typeof unitsOf>;
 
@@ -57,8 +57,9 @@ async function findNearest(matrix: Matrix, donors: Float64Array, count: number, 
   return nearest;
 }
 
-export const lls: Method<Matrix> = {
-  fit: keepRows,
+export const lls: DonorMethod = {
+  ...fromDonors,
+  sentence: () => "local least squares (Kim et al. 2005)",
   async fill(fitted, matrix, context) {
     const { host } = context.backend;
     const { variables } = matrix;
@@ -68,7 +69,7 @@ export const lls: Method<Matrix> = {
     const donors = enough ? await selectRows(host, fitted, complete) : fitted;
     // The fit is at its worst where there are about as many neighbours as known cells.
     const usual = variables <= 40 && donors.rows > 8 * variables ? 200 : clamp(Math.round(variables / 4), 1, 30);
-    const count = Math.min(context.settings.neighbours ?? usual, donors.rows - 1);
+    const count = Math.min(context.options.neighbours ?? usual, donors.rows - 1);
     const fills = new Float32Array(matrix.gapColumns.length);
     if (count === 0) return { fills };
 

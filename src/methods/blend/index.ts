@@ -1,0 +1,60 @@
+// em, mixture and auto are three recipes for one kind of model: a blend.
+import { always, type Context, gramCost, limitVariables, type Method, MOST_VARIABLES } from "../method.ts";
+import type { Matrix } from "../../matrix.ts";
+import { rankOption } from "../svd.ts";
+import { drawFromBlend } from "./draws.ts";
+import { gaussianOptions, stepFlops } from "./gaussian.ts";
+import { learnBlend, ROWS_PER_VARIABLE } from "./learn.ts";
+import { learnerKinds } from "./learners/index.ts";
+import type { BlendOptions } from "./learners/learner.ts";
+import { type Blend, describeBlend, fillBlend, storedBlend } from "./model.ts";
+import { residualsAffordable } from "./residuals.ts";
+import type { Recipe } from "./tune.ts";
+
+const GAUSSIAN_ALONE: Recipe = { learners: ["gaussian"], weighted: false, neighbours: false };
+
+function blendOf(passes: number, recipeFor: (matrix: Matrix, context: Context) => Recipe) {
+  return {
+    options: gaussianOptions,
+    cost: gramCost(passes),
+    sentence: describeBlend,
+    takesEitherAxis: always,
+    limits: "asked",
+    judgesItself: true,
+    contends: always,
+    fit(matrix, context) {
+      limitVariables(matrix);
+      // Draws come from the Gaussian alone.
+      return learnBlend(matrix, context.wanted.draws ? GAUSSIAN_ALONE : recipeFor(matrix, context), context);
+    },
+    fill: fillBlend,
+    draw: drawFromBlend,
+    stored: storedBlend,
+  } as const satisfies Method<Blend, Omit<BlendOptions, "rank">>;
+}
+
+export const em: Method<Blend, Omit<BlendOptions, "rank">> = blendOf(30, () => GAUSSIAN_ALONE);
+
+export const mixture: typeof em = blendOf(300, () => ({ ...GAUSSIAN_ALONE, learners: ["gaussian", "mixture"] }));
+
+/** Past this work for one EM step, `auto` takes the low-rank model. */
+const GAUSSIAN_FLOPS = 2e11;
+
+export const auto: Method<Blend, BlendOptions> = {
+  ...blendOf(300, (matrix, { wanted }) => ({
+    learners: learnerKinds,
+    weighted: true,
+    neighbours: !wanted.saving && residualsAffordable(matrix),
+  })),
+  options: { ...gaussianOptions, ...rankOption },
+  limits: "always",
+  standIn(matrix, { wanted }) {
+    const { rows, variables } = matrix;
+    const flops = Math.min(1, (ROWS_PER_VARIABLE * variables) / rows) * stepFlops(matrix);
+    if (wanted.draws || (variables <= MOST_VARIABLES && flops <= GAUSSIAN_FLOPS)) return undefined;
+    return {
+      name: "svd",
+      why: `With ${variables} variables a full covariance is too large, so a low-rank model was fitted.`,
+    };
+  },
+};

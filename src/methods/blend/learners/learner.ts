@@ -1,0 +1,61 @@
+// What a learner is to the blend. Each starts from the Gaussian, and offers its own guess at every gap.
+import type { GenericSchema } from "valibot";
+import type { Matrix } from "../../../matrix.ts";
+import type { ValuesOf } from "../../../specs.ts";
+import type { Fold } from "../../holdout.ts";
+import type { Context } from "../../method.ts";
+import type { Schemas } from "../../stored.ts";
+import type { rankOption } from "../../svd.ts";
+import type { GaussianFit, gaussianOptions } from "../gaussian.ts";
+
+export type BlendOptions = ValuesOf<typeof gaussianOptions & typeof rankOption>;
+
+/** One value for each gap. Variances are there if the Gaussian's are. */
+export interface Guess {
+  fills: Float32Array;
+  variances?: Float32Array;
+}
+
+/** A matrix with some cells hidden, and the Gaussian that has settled on it. */
+export interface Stage {
+  fold: Fold;
+  fit: GaussianFit;
+  gaussian: Guess;
+  /** The matrix that the fold was made from. */
+  whole: Matrix;
+  /** Hidden cells will weigh the members, so one that is unlikely to count may be left out. */
+  weighted: boolean;
+  /** This fold has enough hidden cells to decide by itself. */
+  decides: boolean;
+}
+
+export interface Learner<P> {
+  /** For a methods section. */
+  words: string;
+  /** A member's name among the report's weights. */
+  label(parameters: P): string;
+  /** Fits as many members as suit the matrix, maybe none; or, on a later fold, one like each of `chosen`. */
+  audition(stage: Stage, context: Context<BlendOptions>, chosen?: P[]): Promise<(Guess & { parameters: P })[]>;
+  /** Finishes the members that got a weight, on all the cells. */
+  refit(members: P[], fit: GaussianFit, context: Context<BlendOptions>): Promise<P[]>;
+  guess(members: P[], matrix: Matrix, gaussian: Guess, context: Context): Promise<Guess[]>;
+  stored(schemas: Schemas, variables: number): GenericSchema<unknown, P>;
+}
+
+/** A learner with nothing to learn. */
+export function fixedLearner(
+  label: string,
+  words: string,
+  guess: (matrix: Matrix, gaussian: Guess) => Guess,
+  suits: (context: Context) => boolean = () => true,
+): Learner<object> {
+  return {
+    words,
+    label: () => label,
+    audition: async ({ fold, gaussian }, context) =>
+      suits(context) ? [{ ...guess(fold.matrix, gaussian), parameters: {} }] : [],
+    refit: async (members) => members,
+    guess: async (members, matrix, gaussian) => members.map(() => guess(matrix, gaussian)),
+    stored: ({ object }) => object({}),
+  };
+}

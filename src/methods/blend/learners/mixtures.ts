@@ -1,0 +1,86 @@
+// Which mixtures a blend gets.
+import { dot, slopeOf } from "../../../math/statistics.ts";
+import { type Matrix, strideFor } from "../../../matrix.ts";
+import { forEachBlock, writeFills } from "../../../routines/blocks.ts";
+import { expand, rankingPitch } from "../../../routines/dense.ts";
+import { atHidden, type Fold } from "../../holdout.ts";
+import type { Context } from "../../method.ts";
+import { stepFlops } from "../gaussian.ts";
+import type { Guess, Learner } from "./learner.ts";
+import { fillFromMixture, fitMixtures, type Mixture } from "./mixtureFit.ts";
+
+/** In the order in which they are worth their cost. */
+const SIZES = [12, 2, 32, 5, 96];
+const ROWS_PER_COMPONENT = 6;
+const MIXTURE_WORDS = 2 ** 23;
+/** One more mixture is fitted for each time that an EM step fits into this. */
+const MIXTURE_FLOPS = 2e10;
+/** Mixtures are given up if the first cannot take this share off the squared error. */
+const LEAST_GAIN = 1e-3;
+
+function sizesFor(matrix: Matrix, least: number): number[] {
+  const { rows, stride, variables } = matrix;
+  if (variables < 2) return [];
+  const fitting = SIZES.filter((size) => 40 + size * ROWS_PER_COMPONENT <= rows && size * stride ** 2 <= MIXTURE_WORDS);
+  return fitting.slice(0, Math.max(least, Math.floor(MIXTURE_FLOPS / stepFlops(matrix))));
+}
+
+/** Takes the slope two standard errors high, so that a few hidden cells never rule a member out. */
+function addsNothing(fold: Fold, base: Guess, other: Guess): boolean {
+  const [own, theirs] = [base, other].map(({ fills }) => atHidden([fold], [fills]));
+  const shifts = theirs.map((fill, i) => fill - own[i]);
+  const errors = fold.truth.map((value, i) => value - own[i]);
+  const { slope, doubt } = slopeOf(shifts, errors);
+  return (Math.max(0, slope) + 2 * doubt) ** 2 * dot(shifts, shifts) < LEAST_GAIN * dot(errors, errors);
+}
+
+async function guess(mixtures: Mixture[], matrix: Matrix, gaussian: Guess, { backend }: Context): Promise<Guess[]> {
+  const perGap = () => new Float32Array(matrix.gapColumns.length);
+  const guesses = mixtures.map(() => ({ fills: perGap(), variances: gaussian.variances && perGap() }));
+  await forEachBlock(backend, matrix, true, async (block) => {
+    writeFills(backend, [block], gaussian.fills);
+    const dense = expand(backend, block);
+    for (const [i, each] of mixtures.entries()) await fillFromMixture(backend, matrix, block, dense, each, guesses[i]);
+  });
+  return guesses;
+}
+
+export const mixture: Learner<Mixture> = {
+  words: "Student-t mixtures",
+  label: ({ components }) => `mixture of ${components}`,
+  async audition({ fold, fit, gaussian, whole, weighted, decides }, context, chosen) {
+    const sizes = chosen?.map(({ components }) => components) ?? sizesFor(whole, weighted ? 0 : 2);
+    if (sizes.length === 0) return [];
+    const starts = [...sizes.toSorted((a, b) => a - b).entries()];
+    const tryOut = async (wanted: (size: number) => boolean) => {
+      const fitted = await fitMixtures(
+        context,
+        fit,
+        starts.filter(([, size]) => wanted(size)),
+        "fitting mixtures",
+      );
+      return (await guess(fitted, fold.matrix, gaussian, context)).map((own, k) => ({ ...own, parameters: fitted[k] }));
+    };
+    if (chosen || !weighted || !decides || sizes.length === 1) return tryOut(() => true);
+    const [probe] = await tryOut((size) => size === sizes[0]);
+    if (addsNothing(fold, gaussian, probe)) return [];
+    const all = [probe, ...(await tryOut((size) => size !== sizes[0]))];
+    return all.sort((a, b) => a.parameters.components - b.parameters.components);
+  },
+  refit: (members, fit, context) => fitMixtures(context, fit, [...members.entries()], "refining mixtures"),
+  guess,
+  stored({ check, finite, floats, object, pipe }, variables) {
+    const [stride, some] = [strideFor(variables), floats(Number.isInteger)];
+    return pipe(
+      object({ components: finite, ranking: some, precisions: some, logDeterminants: some }),
+      check(
+        ({ components, ranking, precisions, logDeterminants }) =>
+          components >= 1 &&
+          ranking.length === stride * rankingPitch(components) &&
+          precisions.length === components * stride ** 2 &&
+          logDeterminants.length === components,
+        "the wrong length",
+      ),
+    );
+  },
+};

@@ -1,0 +1,158 @@
+// Everything about a blend that hidden cells decide.
+import { simplexWeights } from "../../math/linear.ts";
+import { dot, slopeOf, sum } from "../../math/statistics.ts";
+import type { Matrix } from "../../matrix.ts";
+import { atHidden, type Fold, holdOut, judge, truthOf } from "../holdout.ts";
+import type { Context, Findings } from "../method.ts";
+import { calibrate, type Calibration, rowSpreads, UNCALIBRATED } from "./calibration.ts";
+import { chooseRidge, conditionRows, FIRST_RIDGE, GaussianFit } from "./gaussian.ts";
+import { type LearnerKind, learnerOf } from "./learners/index.ts";
+import type { BlendOptions, Guess } from "./learners/learner.ts";
+import { byKind, type Member, mix, ONLY_GAUSSIAN, parametersOf } from "./model.ts";
+import { neighbourResiduals } from "./residuals.ts";
+
+export interface Recipe {
+  learners: LearnerKind[];
+  /** Weigh the members by their errors on the hidden cells, not equally. */
+  weighted: boolean;
+  /** Try whether look-alike rows' residuals help. */
+  neighbours: boolean;
+}
+
+export interface Tuning {
+  ridge: number;
+  /** The Gaussian's precision, to start from. */
+  start?: Float32Array;
+  /** Those that have a weight. */
+  members: Member[];
+  neighbours?: { weight: number; candidates: Uint32Array };
+  calibration: Calibration;
+  /** How much wider than the model's own deviations the hidden cells' errors were. */
+  widening: number;
+  findings: Partial<Findings>;
+}
+
+/** Every candidate member, fitted to one fold. */
+interface Audition {
+  fold: Fold;
+  precision: Float32Array;
+  candidates: (Guess & Omit<Member, "weight">)[];
+}
+
+/** A 95% point needs more hidden cells than the choice of a model does. */
+const CALIBRATION_CELLS = 5000;
+/** A member with less weight costs more than it adds. */
+const LEAST_WEIGHT = 0.02;
+
+const foldsOf = (auditions: Audition[]) => auditions.map(({ fold }) => fold);
+
+/** For each candidate, its fills or variances at the hidden cells. */
+const hiddenPart = (auditions: Audition[], part: keyof Guess): number[][] =>
+  auditions[0].candidates.map((_, k) =>
+    atHidden(
+      foldsOf(auditions),
+      auditions.map(({ candidates }) => candidates[k][part]!),
+    ),
+  );
+
+function weigh(predictions: number[][], truth: number[]): number[] {
+  const errors = predictions.map((predicted) => predicted.map((value, i) => value - truth[i]));
+  const gram = errors.map((a) => Float64Array.from(errors, (b) => dot(a, b)));
+  // A few cells' worth of error keeps a small hold-out from staking all on one member.
+  const caution = (2 * Math.min(...gram.map((row, k) => row[k]))) / truth.length;
+  gram.forEach((row, k) => (row[k] += caution));
+  const weights = simplexWeights(gram).map((weight) => (weight < LEAST_WEIGHT ? 0 : weight));
+  return weights.map((weight) => weight / sum(weights));
+}
+
+/** Look-alike rows count if their slope is three standard errors above 0. Then they are added to `predicted`. */
+async function tryNeighbours(auditions: Audition[], weights: number[], predicted: number[], { backend }: Context) {
+  const found = [];
+  for (const { fold, precision, candidates } of auditions) {
+    const fills = mix(
+      candidates.map((candidate) => candidate.fills),
+      weights,
+    );
+    found.push(await neighbourResiduals(backend, fold.matrix, precision, fills));
+  }
+  const shifts = atHidden(
+    foldsOf(auditions),
+    found.map((own) => own.shifts),
+  );
+  const { slope, doubt } = slopeOf(
+    shifts,
+    truthOf(foldsOf(auditions)).map((value, i) => value - predicted[i]),
+  );
+  if (!(slope > 3 * doubt)) return undefined;
+  const weight = Math.min(slope, 1.5);
+  shifts.forEach((shift, i) => (predicted[i] += weight * shift));
+  return { weight, candidates: found[0].candidates };
+}
+
+/** The first `deciding` hidden cells are those that the blend was tuned on. */
+function calibrateOn(auditions: Audition[], weights: number[], predicted: number[], deciding: number) {
+  const folds = foldsOf(auditions);
+  const errors = truthOf(folds).map((value, i) => predicted[i] - value);
+  const variances = mix(hiddenPart(auditions, "variances"), weights);
+  const spreads = atHidden(
+    folds,
+    folds.map((fold) => rowSpreads(fold.matrix)),
+  );
+  return {
+    calibration: calibrate(errors, variances, spreads),
+    widening: Math.sqrt(dot(errors.slice(0, deciding), errors) / sum(variances.subarray(0, deciding))),
+  };
+}
+
+export async function tune(
+  whole: Matrix,
+  folds: Fold[],
+  recipe: Recipe,
+  context: Context<BlendOptions>,
+): Promise<Tuning> {
+  const { backend, options, wanted } = context;
+  const { weighted } = recipe;
+  const uncalibrated = { calibration: UNCALIBRATED, widening: 1 };
+  if (folds.length === 0) {
+    const ridge = options.ridge ?? FIRST_RIDGE / 10;
+    return { ...uncalibrated, ridge, members: ONLY_GAUSSIAN, findings: judge([], [], context) };
+  }
+  const wantsVariances = Boolean(wanted.errors || wanted.draws || wanted.saving);
+  const fits = folds.map((fold) => new GaussianFit(context, fold.matrix));
+  const ridge = options.ridge ?? (await chooseRidge(context, folds, fits));
+  const auditions: Audition[] = [];
+  const audition = async (fold: Fold, fit: GaussianFit, steps: number) => {
+    for (let step = 0; step < steps; step++) fit.step(ridge);
+    const precision = await backend.read(fit.precision);
+    const { fills, variances } = await conditionRows(backend, precision, fold.matrix, wantsVariances);
+    const stage = { fold, fit, gaussian: { fills, variances }, whole, weighted, decides: folds.length === 1 };
+    const earlier = auditions.length > 0 ? byKind(auditions[0].candidates) : undefined;
+    const candidates = [];
+    for (const kind of earlier?.keys() ?? recipe.learners) {
+      const found = await learnerOf(kind).audition(stage, context, earlier && parametersOf(earlier.get(kind)!));
+      candidates.push(...found.map((candidate) => ({ ...candidate, kind })));
+    }
+    auditions.push({ fold, precision, candidates });
+  };
+  for (const [i, fold] of folds.entries()) await audition(fold, fits[i], options.ridge ? 6 : 2);
+
+  const truth = truthOf(folds);
+  const predictions = hiddenPart(auditions, "fills");
+  const weights = weighted ? weigh(predictions, truth) : predictions.map(() => 1 / predictions.length);
+  const predicted = Array.from(mix(predictions, weights));
+  const neighbours = recipe.neighbours ? await tryNeighbours(auditions, weights, predicted, context) : undefined;
+  const [{ precision: start, candidates }] = auditions;
+  const members = candidates.flatMap(({ kind, parameters }, k) =>
+    weights[k] > 0 ? { kind, weight: weights[k], parameters } : [],
+  );
+  const tuning = { ridge, start, members, neighbours, findings: judge(folds, predicted, context) };
+  if (!wantsVariances) return { ...tuning, ...uncalibrated };
+
+  // These folds decide nothing about the fills, which so are the same with and without standard errors.
+  const more = { enough: CALIBRATION_CELLS - truth.length, most: 12, purpose: "calibration" };
+  for (const fold of wanted.errors && !neighbours ? await holdOut(whole, context, more) : []) {
+    await backend.scope(() => audition(fold, new GaussianFit(context, fold.matrix), 8));
+    predicted.push(...mix(hiddenPart(auditions.slice(-1), "fills"), weights));
+  }
+  return { ...tuning, ...calibrateOn(auditions, weights, predicted, truth.length) };
+}

@@ -1,0 +1,51 @@
+// The options that say what a table is. The plan sees no others.
+import { choice, list, text, type ValuesOf } from "../specs.ts";
+
+export const assumptions = ["mar", "j2r", "cr", "cir"] as const;
+export type Assumption = (typeof assumptions)[number];
+
+export const planOptions = {
+  kind: choice(
+    ["auto", "matrix", "records"],
+    "one kind of measurement, or patients with columns of any kind (default: auto)",
+  ),
+  columns: list("the data columns: names, patterns with *, or ranges such as 3-20 or FIRST:LAST"),
+  categorical: list("columns to fill with one of their own levels"),
+  missing: list("further spellings of a gap, such as -999"),
+  zeros: choice(["auto", "gaps", "values"], "what 0 is (default: auto, a gap among raw intensities)"),
+  inapplicable: choice(["keep", "fill"], "blanks in rows whose like never have a value (default: keep them empty)"),
+  log: choice(["auto", "on", "off"], "model on a log scale (default: auto, for skewed positive data)"),
+  bounds: list("limits on the fills: LOW:HIGH, or COLUMN=LOW:HIGH; either side may be empty"),
+  detectionLimit: choice(
+    ["auto", "on", "off"],
+    "take gaps to be likelier among low values (default: auto, on evidence)",
+  ),
+  limit: text("a column of detection limits, which its row's gaps lie below"),
+  feature: list("a long matrix: the columns that name a feature"),
+  sample: list("a long matrix: the columns that name a sample"),
+  value: text("a long matrix: the column of measurements"),
+  groups: {
+    ...text("sample groups: a sample sheet, a label, or a pattern on sample names such as '(.*)_\\d+'"),
+    raw: "object",
+  },
+  minKnown: text("leave features with fewer known values unfilled: a count or a share, such as 3 or 70%"),
+  minKnownIn: choice(["all", "any-group", "each-group"], "where --min-known counts (default: all samples)"),
+};
+
+export const trialOptions = {
+  subject: list("a long table: the columns that name a subject"),
+  time: text("a long table: the column that names the visit"),
+  visits: list("a long table: the visits in order, where their names and the rows do not tell it"),
+  arm: text("the column of treatment arms"),
+  reference: text("the reference arm"),
+  assume: choice(assumptions, "the assumption about drop-out (default: mar)"),
+  outcome: list("the outcome column; in a wide table, its visits in order"),
+  delta: list("shift fills after drop-out: X for every other arm than the reference, or ARM=X"),
+  keepEmpty: text("a column that marks visits which must stay empty"),
+};
+
+export type PlanOptions = ValuesOf<Omit<typeof planOptions, "groups"> & typeof trialOptions> & {
+  /** A label or a pattern on the samples' names, or each sample's group by its name. */
+  groups?: string | Record<string, string>;
+  variables?: "auto" | "columns" | "rows";
+};

@@ -1,0 +1,73 @@
+// What a table is taken to be: a plain value, made once from the table and the options, and then carried out.
+import type { Natural } from "../table/frame.ts";
+import type { VisitLayout } from "../table/long.ts";
+import type { LongLayout } from "../table/spread.ts";
+
+export type Kind = "matrix" | "records";
+export type Role = "number" | "category" | "id" | "annotation";
+
+/** Rows in which `column` holds one of `levels`, as `Cells.key` spells them; "" is a blank. */
+export interface RowsWhere {
+  column: string;
+  levels: string[];
+}
+
+export interface PlannedColumn {
+  name: string;
+  role: Role;
+  /** Why it has that role, unless it is simply data. */
+  reason?: string;
+  /** What a column of numbers can hold, if not any number. */
+  type?: "whole" | "binary";
+  /** A category's levels, the commonest first. */
+  levels?: string[];
+  /** It is modelled as log(value + shift). */
+  shift?: number;
+  natural?: Natural;
+  /** From --bounds. */
+  low?: number;
+  high?: number;
+  /** Its lowest known value, where that serves as its limit. */
+  lowest?: number;
+  /** The limit that its gaps lie below: a number, or the column that gives one for each row. */
+  limit?: number | string;
+  /** Where a blank means "not applicable". */
+  inapplicable?: RowsWhere[];
+}
+
+/**
+ * Why values are missing: for no reason that the known values do not show; because they are low, on one curve for
+ * all features; below each feature's own limit; or below a limit that the file states.
+ */
+export type GapMeaning = "random" | "detection limit" | "own limits" | "stated limits";
+
+export interface Plan {
+  kind: Kind;
+  /** The program whose export this is. */
+  tool?: string;
+  /** Where a matrix has its samples. A long one is spread with them in columns. */
+  samples?: "rows" | "columns";
+  /** One for each of the table's. */
+  columns: PlannedColumn[];
+  /** The rows under the header that describe the columns, by their first cells. They pass through. */
+  labelRows: string[];
+  /** Columns that mark decoys and contaminants, whose rows are filled but not fitted. */
+  flags?: number[];
+  long?: LongLayout;
+  /** Records with a row for each visit. */
+  visits?: VisitLayout;
+  scale: "linear" | "log" | "by column";
+  gaps: {
+    /** Besides the usual ones. */
+    spellings: string[];
+    /** Whether 0 is a gap. A model of format 1 leaves that to each file. */
+    zeros?: boolean;
+    meaning: GapMeaning;
+  };
+  /** Each completes "because". */
+  reasons: { kind: string; scale: string; zeros?: string; gaps: string };
+  /** What the table's owner should check. */
+  doubts: string[];
+}
+
+export const isData = ({ role }: { role: Role }): boolean => role === "number" || role === "category";

@@ -1,0 +1,51 @@
+// The visits of records that have a row for each: whether they lie on one grid, and in what order.
+import { InputError } from "../errors.ts";
+import type { Cells } from "../table/cells.ts";
+import { rowsBySubject } from "../table/long.ts";
+import { selectColumn, selectColumns } from "../table/select.ts";
+import { remembered } from "../maps.ts";
+import type { PlanOptions } from "./options.ts";
+import type { Plan } from "./plan.ts";
+import { orderTimes } from "./times.ts";
+
+const MOST_VISITS = 1000;
+/** Times share a grid if the rows fill this much of it. */
+const LEAST_DENSITY = 1 / 5;
+const ADVICE = "Round the times to planned visits, or give a column of visit numbers as --time";
+
+export function planVisits(plan: Plan, cells: Cells, options: PlanOptions): void {
+  const { table } = cells;
+  const subject = selectColumns(table.names, options.subject!, "--subject");
+  const time = selectColumn(table.names, options.time!, "--time");
+  const { subjects, respelled } = rowsBySubject(cells, subject, time);
+  plan.doubts.push(...respelled.slice(0, 5).map(([a, b]) => `Subjects "${a}" and "${b}" were taken to be the same.`));
+  const rowsAt = new Map<string, number[]>();
+  for (const visits of subjects) for (const [key, row] of visits) remembered(rowsAt, key, () => []).push(row);
+  const lone = [...rowsAt.values()].filter(({ length }) => length === 1).length;
+  const sparse =
+    LEAST_DENSITY * subjects.length * rowsAt.size > table.rows || (subjects.length > 2 && lone > rowsAt.size / 2);
+  if (rowsAt.size > MOST_VISITS || (subjects.length > 1 && sparse))
+    throw new InputError(
+      `the times in "${table.names[time]}" share no grid: ${subjects.length} subjects have ${rowsAt.size} different ones. ${ADVICE}`,
+    );
+
+  const order = orderTimes(
+    [...rowsAt.keys()],
+    subjects.map((visits) => [...visits.keys()]),
+    options.visits,
+  );
+  // A time that hardly anyone has, before others that many have, is a slip; a rare last visit is not.
+  const counts = order.map((key) => rowsAt.get(key)!.length);
+  const stray = counts.findIndex(
+    (count, t) => count <= Math.max(1, subjects.length / 50) && counts.slice(t).some((later) => later >= 10 * count),
+  );
+  if (stray >= 0) {
+    const [row] = rowsAt.get(order[stray])!;
+    throw new InputError(
+      `${table.place(row, time)}: the time ${table.text(row, time)} is off the grid that the other subjects share. ${ADVICE}`,
+    );
+  }
+  const keepEmpty =
+    options.keepEmpty === undefined ? undefined : selectColumn(table.names, options.keepEmpty, "--keep-empty");
+  plan.visits = { subject, time, order, keepEmpty };
+}
