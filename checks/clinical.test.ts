@@ -32,7 +32,7 @@ test.each(["cpu", "gpu"])("the fitness on the %s has the reference values to fou
   const centred = (table) => table.map((row) => row.map((value, j) => value - means[j]));
   const problem = await poseProblem(
     await buildMatrix(backend.host, 94, 9, (row, values, start) => values.set(centred(dropout)[row], start)),
-    { backend, settings: {} },
+    { backend, options: {} },
     [],
   );
   const nestOf = (fills) =>

@@ -19,7 +19,7 @@ def make(folder):
     x = np.random.default_rng(0).normal(size=(60, 4))
     x[::10, 1] = np.nan
     table = pd.DataFrame(x, columns=list("abcd"), index=[f"r{i}" for i in range(60)])
-    kinds = pd.Categorical(["u", "v", None] + ["u", "v", "v"] * 19)
+    kinds = pd.Categorical(["u", "v", None] + ["u", "v", "v"] * 19, categories=["w", "v", "u"], ordered=True)
     mixed = table.assign(kind=kinds, when=pd.date_range("2020-01-01 00:00:00.000000001", periods=60), small=pd.array([None, *range(59)], "UInt8"))
     pq.write_table(pa.Table.from_pandas(mixed.assign(lists=[[i, None] for i in range(60)])), f"{folder}/made.parquet", row_group_size=25, compression="zstd")
     mixed.drop(columns="when").to_excel(f"{folder}/made.xlsx")
@@ -34,12 +34,15 @@ def read(path):
         book = openpyxl.load_workbook(path)
         return [str(cell.value) for sheet in book for row in sheet.iter_rows() for cell in row], book.sheetnames
     if path.endswith(".parquet"):
-        table = pd.read_parquet(path)
-        return [str(cell) for cell in table.astype(object).to_numpy().ravel()], (list(table.index), pq.read_schema(path))
+        table = pq.read_table(path, coerce_int96_timestamp_unit="ms")
+        table.validate(full=True)
+        levels = [column.chunk(0).dictionary.to_pylist() for column in table.columns if pa.types.is_dictionary(column.type)]
+        return [str(cell) for column in table.columns for cell in column.to_pylist()], (levels, table.schema, table.schema.metadata)
     if path.endswith(".h5ad"):
         data = anndata.read_h5ad(path)
-        x = data.X.toarray() if scipy.sparse.issparse(data.X) else data.X
-        return [str(cell) for cell in x.ravel()], (str(data), data.obs.to_csv(), data.var.to_csv(), [str(data.layers[name]) for name in data.layers if name])
+        matrices = [matrix for matrix in [data.X, *(data.layers[name] for name in data.layers if name)] if matrix is not None]
+        dense = [matrix.toarray() if scipy.sparse.issparse(matrix) else matrix for matrix in matrices]
+        return [str(cell) for matrix in dense for cell in matrix.ravel()], (str(data), data.obs.to_csv(), data.var.to_csv())
     if path.endswith(".npy"):
         x = np.load(path)
         return [str(cell) for cell in x.ravel()], (x.shape, x.dtype)

@@ -6,7 +6,10 @@ import { type Chosen, optionFields, showDesign, showRoles } from "./steps/forms.
 import { hideResult, showResult } from "./steps/result.ts";
 import { describeBackend, runTask, tasks } from "./tasks.ts";
 
-const READING = ["missing", "columns", "categorical", "sheet", "header", "decimal"];
+const READING =
+  "kind columns categorical missing zeros inapplicable log detectionLimit limit bounds feature sample value sheet layer header decimal".split(
+    " ",
+  );
 const EXAMPLE_DESIGNS: Record<ExampleName, Chosen> = {
   expression: {},
   proteomics: { groups: "(.*)_\\d+" },
@@ -55,7 +58,7 @@ async function read(): Promise<void> {
   byId("gaps").hidden = byId("run").hidden = overview instanceof Error;
   if (overview instanceof Error) {
     byId("shape").textContent = "";
-    byId<HTMLDetailsElement>("read-box").open ||= /--(missing|columns|decimal|sheet)/.test(overview.message);
+    byId<HTMLDetailsElement>("read-box").open ||= /--\w/.test(overview.message);
     return showError("read-error", `${fileName}: ${overview.message}`);
   }
   const { format, tableRows, rows, labels, roles, gaps } = overview;

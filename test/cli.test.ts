@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { parquetReadObjects } from "hyparquet";
@@ -8,6 +8,7 @@ import { parquetWriteBuffer } from "hyparquet-writer";
 import { expect, test } from "vitest";
 import { commandLine, generateMatrix } from "../src/index.ts";
 import { cellsOf, CLI, matrixText, workspace } from "./support/files.ts";
+import { workbookOf } from "./support/workbook.ts";
 import { atGaps, nested, rms } from "./support/oracle.ts";
 
 const { folder, path, run, read, write, spawn: runProgram } = workspace();
@@ -153,14 +154,7 @@ test.each(["SIGKILL", "SIGINT"])(
   async (signal) => {
     run("fit large.tsv -o large.json --memory 8M");
     write("precious.tsv", "old");
-    const child = spawn(
-      process.execPath,
-      [CLI, "apply", "large.json", "large.tsv", "-o", "precious.tsv", "--memory", "8M"],
-      { cwd: folder },
-    );
-    const ended = once(child, "exit");
-    while (child.exitCode === null && !leftovers().some((name) => statSync(path(name)).size > 0)) await setTimeout(2);
-    child.kill(signal);
+    const ended = interrupt("apply large.json large.tsv -o precious.tsv --memory 8M", (child) => child.kill(signal));
     expect(await ended).toEqual(signal === "SIGKILL" ? [null, signal] : [130, null]);
     expect([read("precious.tsv"), leftovers().length]).toEqual(["old", Number(signal === "SIGKILL")]);
     run("small.tsv -o precious.tsv");
@@ -240,4 +234,60 @@ test("outputs with long, like names do not collide, and stale shards are refused
   run(`small.tsv -o ${stem}.a.tsv --errors ${stem}.b.tsv`);
   expect(read(`${stem}.a.tsv`)).not.toBe(read(`${stem}.b.tsv`));
   expect([4, 2].map((parts) => run(`shard small.tsv --parts ${parts} -o twice`).status)).toEqual([0, 2]);
+});
+
+test("inspect prints the plan, and writes nothing", () => {
+  const before = readdirSync(folder);
+  expect(run("inspect small.tsv")).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(/Kind: a matrix[^]*Scale: linear[^]*s0 .* s4 +number/),
+  });
+  expect(JSON.parse(run("inspect small.tsv --json --kind records").stdout).kind).toBe("records");
+  expect(readdirSync(folder)).toEqual(before);
+});
+
+test("--mask marks the fills", () => {
+  run("small.tsv -o - --mask mask.tsv");
+  expect(read("mask.tsv")).toBe(small.replace(/\t-?\d+\.\d+/g, "\t0").replaceAll("NA", "1"));
+});
+
+test.each([
+  ["ln -sf target.tsv link.tsv; rm -f target.tsv; CLI small.tsv -o target.tsv --errors link.tsv", /are the same file/],
+  ["echo old > one.tsv; ln -f one.tsv two.tsv; CLI small.tsv -o one.tsv --mask two.tsv", /are the same file/],
+  ["CLI - -o small.tsv < small.tsv", /is an input/],
+  ["CLI small.tsv -o - >> small.tsv", /stdout is an input/],
+  ["CLI absent.tsv -o /proc/out.tsv", /cannot write \/proc\/out.tsv/],
+])("%s is refused before any work", (line, message) => {
+  const { status, stderr } = runProgram("bash", ["-c", line.replace("CLI", `"${process.execPath}" "${CLI}"`)]);
+  expect([status, stderr, read("small.tsv")]).toEqual([2, expect.stringMatching(message), small]);
+});
+
+/** Starts the command, and does `act` once it has written part of an output. */
+async function interrupt(line, act) {
+  const child = spawn(process.execPath, [CLI, ...line.split(" ")], { cwd: folder });
+  const ended = once(child, "exit");
+  const written = (name) => statSync(path(name), { throwIfNoEntry: false })?.size > 0;
+  while (child.exitCode === null && !leftovers().some(written)) await setTimeout(2);
+  act(child);
+  return ended;
+}
+
+test("a file that is rewritten while it streams is an error", async () => {
+  write("moving.tsv", read("large.tsv"));
+  const rewrite = () => writeFileSync(path("moving.tsv"), "ID", { flag: "r+" });
+  expect(await interrupt("moving.tsv -o never.tsv --method mean --memory 8M", rewrite)).toEqual([2, null]);
+  expect(existsSync(path("never.tsv"))).toBe(false);
+});
+
+test("Ctrl-C while a workbook is written leaves nothing", async () => {
+  write("large.xlsx", workbookOf({ Data: cellsOf(matrixText(30_000, 12)) }));
+  expect(await interrupt("large.xlsx -o never.xlsx --method mean", (child) => child.kill("SIGINT"))).toEqual([
+    130,
+    null,
+  ]);
+  expect([existsSync(path("never.xlsx")), leftovers()]).toEqual([false, []]);
+  expect(run("large.xlsx -o never.xlsx --memory 20M")).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/needs about \d+ MB.*--memory/),
+  });
 });

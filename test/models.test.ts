@@ -27,8 +27,12 @@ test.each(["auto", "em", "mixture", "emma", "svd", "mean", "downshift"])(
 test("no centre in a model is a row of the data, not even a lone outlier", async () => {
   const outlier = [40, -35, 50, -45, 30, 60, -20, 25];
   const { model } = await fit([...training, outlier], { method: "mixture" });
+  const mixtures = model.fitted.parameters.members
+    .filter(({ kind }) => kind === "mixture")
+    .map(({ parameters }) => parameters);
+  expect(mixtures.length).toBeGreaterThan(0);
   const z = outlier.map((value, j) => (value - model.scales[j].centre) / model.scales[j].spread);
-  for (const { components, precisions, ranking } of model.fitted.parameters.mixtures) {
+  for (const { components, precisions, ranking } of mixtures) {
     for (let k = 0; k < components; k++) {
       expect(rms(precisions.subarray(256 * k + 240, 256 * k + 248), z)).toBeGreaterThan(3);
       expect(
@@ -63,7 +67,9 @@ test("a damaged or foreign model is refused", async () => {
     text.slice(0, 500),
     "{}",
     "null",
-    text.replace('"version":1', '"version":2'),
+    text.replace(/"version":\d+/, '"version":99'),
+    text.replace(/"weight":[\d.]+/, '"weight":0.9'),
+    readFileSync("test/fixtures/model-v1.json", "utf8").replace(/"weight":[\d.]+/, '"weight":0.9'),
     text.replace(/"precision":".{8}/, '"precision":"'),
     text.replace(/"spread":[\d.]+/, '"spread":0'),
     text.replace('"components":', '"components":1'),

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Random } from "../src/random.ts";
 import { scaleColumns, summariseColumns } from "../src/routines/scale.ts";
-import { withHost } from "../src/run/session.ts";
+import { withHost } from "../src/backends/wasm/index.ts";
 import { known, largestGap, mean, range } from "./support/oracle.ts";
 
 function tableOf({ seed, rows, pitch, Type, missing, origin = 0 }) {

@@ -48,7 +48,7 @@ test.each(["", "na", "N/A", "#N/A", "NaN", "NULL", "?", ".", " NA ", '"NA"'])("%
 test("--missing adds spellings, numbers by their value", async () => {
   for (const [spelling, missing] of [
     ["-999.0", -999],
-    ["<LOD", "<lod"],
+    ["n.d.", "N.D."],
     ["-Inf", "Inf"],
   ]) {
     expect((await fillText(clean.replace("NA", spelling), { ...mean, missing })).text).toBe(clean.replace("NA", "1.5"));
@@ -156,10 +156,7 @@ test.each([
   [clean.replace("g3,2.75,6,7", "g3,2.75,6"), /line 4 .* has 3 fields, and the table has 4/],
   [clean.replace("g3", '"g3'), /line 4: a quote opens/],
   ["a\tb\n1,234\t2\n\t3\n5,678\t4\n", /decimal comma or a thousands separator/],
-  [
-    "gene,ctrl,,drug,\ngene,1,2,1,2\na,1.5,2.5,3.5,4.5\nb,2.5,,3.5,5.5\nc,1.1,2.2,3.3,4.4\n",
-    /no name, as under merged cells/,
-  ],
+  ["gene,ctrl,,drug,\na,1.5,2.5,3.5,4.5\nb,2.5,,3.5,5.5\nc,1.1,2.2,3.3,4.4\n", /no name, as under merged cells/],
   ["", /empty/],
   ["a,b\n", /no data rows/],
   ["\0\0\x01\x02", /binary/],
@@ -204,7 +201,7 @@ test("reading then writing returns any table unchanged, but for its gaps", async
         ...rows.map(([id, cells]) => [`"${id.replaceAll('"', '""').replaceAll("\\", "/")}"`, ...cells]),
       ];
       const template = lines.map((line) => line.join(delimiter) + newline).join("");
-      const { text } = await fillText(template.replaceAll("GAP", "NA"), mean);
+      const { text } = await fillText(template.replaceAll("GAP", "NA"), { ...mean, kind: "records" });
       expect(text).toMatch(
         new RegExp(`^${template.replace(/[.*+?^${}()|[\]\\]/g, "\\$&").replaceAll("GAP", "-?[\\d.]+(e[-+]\\d+)?")}$`),
       );

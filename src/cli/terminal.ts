@@ -1,4 +1,4 @@
-import { writeSync } from "node:fs";
+import { fstatSync, writeSync } from "node:fs";
 import type { Progress } from "../options.ts";
 import { alignColumns, effectRows, summaryLines } from "../report/words.ts";
 import { withCommas } from "../wording.ts";
@@ -22,8 +22,10 @@ export function say(...lines: string[]): void {
 }
 
 export function showProgress({ phase, done, total }: Progress): void {
-  if (performance.now() - shownAt < 200 || !process.stderr.isTTY) return;
-  [shownAt, showing] = [performance.now(), true];
+  if (performance.now() - shownAt < 200) return;
+  shownAt = performance.now();
+  if (!fstatSync(2).isCharacterDevice() || !process.stderr.isTTY) return;
+  showing = true;
   const amount = total > 1 ? ` ${withCommas(done)}/${withCommas(total)}` : done > 1 ? ` ${withCommas(done)}` : "";
   process.stderr.write(`\r\x1b[K${harmless(phase)}${amount}`);
 }

@@ -46,9 +46,9 @@ function* rowsOf(table: Table, changes: Changes, { decimalComma }: Style): Itera
   const original = (row: number, column: number) => {
     const text = row < 0 ? "" : table.text(row, column);
     if (text.includes("\ufffd")) throw notUnicode(table.place(row, column));
-    if (text === "NA" && !changes.numeric.has(column) && table.isLiteral?.(row, column)) return LEVEL_NA;
+    if (text === "NA" && !changes.isNumeric(column) && table.isLiteral?.(row, column)) return LEVEL_NA;
     const respelled =
-      table.decimalComma && !decimalComma && changes.numeric.has(column) && !Number.isNaN(parseNumber(text, true));
+      table.decimalComma && !decimalComma && changes.isNumeric(column) && !Number.isNaN(parseNumber(text, true));
     return respelled ? text.replace(/[^-+\d,eE\u2212]/g, "").replace(",", ".") : text;
   };
   if (table.names.some((name) => name.includes("\ufffd"))) throw notUnicode("the header");

@@ -5,7 +5,7 @@ import { range } from "../math/statistics.ts";
 import { looseName } from "../table/select.ts";
 import type { Table } from "../table/table.ts";
 import { listSome } from "../wording.ts";
-import { labelRowsOf } from "./labels.ts";
+import { labelName, labelRowsOf } from "./labels.ts";
 import type { PlanOptions } from "./options.ts";
 import { isData, type Plan, type PlannedColumn } from "./plan.ts";
 import { recognise } from "./profiles.ts";
@@ -55,7 +55,7 @@ export function adaptPlan(saved: Plan, table: Table, options: PlanOptions): { pl
     (saved.gaps.zeros === undefined ? profile.tool === "MaxQuant" : !saved.reasons.zeros && saved.scale === "log");
   const zeros =
     options.zeros && options.zeros !== "auto" ? options.zeros === "gaps" : Boolean(saved.gaps.zeros || byTool);
-  const labelRows = labelRowsOf(table, spellings).map(([first]) => first);
+  const labelRows = labelRowsOf(table, spellings).map(labelName);
   return {
     plan: { ...saved, columns, labelRows, flags: undefined, gaps: { ...saved.gaps, spellings, zeros }, doubts: [] },
     order: data.map((i) => places[i]!),

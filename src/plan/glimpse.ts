@@ -4,12 +4,17 @@ import { deviation, mean, thin } from "../math/statistics.ts";
 export type Glimpse = number[][];
 
 /** Enough cells for any judgement. Both axes get the same treatment, so that turning a matrix turns its glimpse. */
-const CELLS = 20_000;
-const SHORT_AXIS = 100;
+const CELLS = 12_000;
+const SHORT_AXIS = 48;
 
-export function glimpseOf(rows: number, columns: number, valueAt: (row: number, column: number) => number): Glimpse {
+export function glimpseOf(
+  rows: number,
+  columns: number,
+  valueAt: (row: number, column: number) => number,
+  cells = CELLS,
+): Glimpse {
   const short = Math.min(rows, columns, SHORT_AXIS);
-  const [down, across] = rows >= columns ? [CELLS / short, short] : [short, CELLS / short];
+  const [down, across] = rows >= columns ? [cells / short, short] : [short, cells / short];
   const picked = thin(columns, Math.floor(across));
   return thin(rows, Math.floor(down)).map((row) => picked.map((column) => valueAt(row, column)));
 }
@@ -21,8 +26,21 @@ export const allKnown = (glimpse: Glimpse): number[] => knownIn(([] as number[])
 
 /** The share of all variance that lies between the rows' levels, beyond what chance would put there. */
 export function levelShare(glimpse: Glimpse): number {
-  const rows = glimpse.map(knownIn).filter(({ length }) => length > 1);
-  const within = mean(rows.map((row) => (deviation(row) ** 2 * row.length) / (row.length - 1)));
-  const between = deviation(rows.map(mean)) ** 2 - within * mean(rows.map(({ length }) => 1 / length));
+  const [levels, variances, inverses] = [[], [], []] as number[][];
+  for (const row of glimpse) {
+    let [count, total, squares] = [0, 0, 0];
+    for (const value of row) {
+      if (!Number.isFinite(value)) continue;
+      count++;
+      total += value;
+      squares += value * value;
+    }
+    if (count < 2) continue;
+    levels.push(total / count);
+    variances.push((squares - total ** 2 / count) / (count - 1));
+    inverses.push(1 / count);
+  }
+  const within = mean(variances);
+  const between = deviation(levels) ** 2 - within * mean(inverses);
   return between / (between + within) || 0;
 }

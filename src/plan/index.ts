@@ -9,6 +9,7 @@ import { mostlyEmpty, passedOver, suspectCodes } from "./doubts.ts";
 import { glimpseOf } from "./glimpse.ts";
 import { planInapplicable } from "./inapplicable.ts";
 import { askedKind, judgeKind, type Verdict } from "./kind.ts";
+import { labelName } from "./labels.ts";
 import { findLongLayout } from "./long.ts";
 import { planMatrix } from "./matrix.ts";
 import type { PlanOptions } from "./options.ts";
@@ -18,7 +19,7 @@ import { isSerial, planRecords } from "./records.ts";
 import { findRepeats } from "./repeats.ts";
 import { type Casting, castColumns } from "./roles.ts";
 import { applyAskedBounds } from "./scale.ts";
-import { pairedLimits, planLimits } from "./stated.ts";
+import { findLimits, pairedLimits, planLimits } from "./stated.ts";
 import { type Pieces, type Survey, type Surveying, surveyTable } from "./survey.ts";
 import { planVisits } from "./visits.ts";
 import type { Table } from "../table/table.ts";
@@ -67,6 +68,7 @@ function declaredData(
 
 /** The roles once the kind is known. */
 function finalRoles(survey: Survey, castings: Casting[], { kind, block }: Verdict, declared: boolean): Casting[] {
+  if (declared && castings.every(({ role }) => role !== "category")) return castings;
   const [inBlock, limits] = [new Set(block), pairedLimits(survey.names)];
   return castings.map((casting, j): Casting => {
     if (!isData(casting) || (casting.firm && kind === "records")) return casting;
@@ -112,7 +114,7 @@ async function planSurveyed(
       role,
       reason,
     })),
-    labelRows: labels.map(([first]) => first),
+    labelRows: labels.map(labelName),
     long,
     scale: "linear",
     gaps: { spellings, zeros: false, meaning: "random" },
@@ -133,6 +135,8 @@ async function planSurveyed(
     );
   for (const j of hints.integers ?? []) if (columns[j].role === "number") columns[j].type = "whole";
   applyAskedBounds(columns, options.bounds);
+
+  findLimits(plan, survey, options);
 
   const spread = long && spreadMatrix(survey.whole!.cells, long);
   if (spread) {

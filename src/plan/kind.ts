@@ -53,7 +53,13 @@ export function askedKind(options: PlanOptions): Verdict | undefined {
 }
 
 /** What the names of the other columns say that a row is. */
-function rowsAre({ names, labels }: Survey, castings: Casting[]): "people" | "features" | "samples" | undefined {
+function rowsAre(
+  { names, labels, sample }: Survey,
+  castings: Casting[],
+): "people" | "features" | "samples" | undefined {
+  const { hints } = sample.table;
+  // A bare array's names are ours.
+  if (hints.data?.length === names.length && names[0] === "V1") return undefined;
   const ends = range(names.length).filter((j) => j < WIDE_ENDS || j >= names.length - WIDE_ENDS);
   const described = ends.map((j) => ({ words: named.wordsOf(names[j]), role: castings[j].role }));
   const labelled = (pattern: RegExp) =>
@@ -64,7 +70,7 @@ function rowsAre({ names, labels }: Survey, castings: Casting[]): "people" | "fe
   const subjects = described.some(
     ({ words, role }) => role === "id" && words !== "id" && named.SUBJECT_NAME.test(words),
   );
-  if (subjects) return "people";
+  if (subjects || described.some(({ words }) => /^(age|sex|gender|bmi|race|ethnicity)$/.test(words))) return "people";
   const hasMasses = described.some(({ words }) => /(^| )(m\/z|mz(med)?)$/.test(words));
   if ((hasMasses || labelled(named.FEATURE_NAME)) && !(labels.length === 0 && labelled(named.SAMPLE_NAME)))
     return "features";
@@ -122,6 +128,8 @@ export function judgeKind(survey: Survey, castings: Casting[], asked: Verdict | 
   const samples = rows && (rows === "features" ? "columns" : "rows");
   const records = (reason: string): Verdict => ({ kind: "records", reason });
   const matrix = (block: number[], reason: string, where: Verdict["samples"] = samples): Verdict => {
+    const verdict = { kind: "matrix" as const, reason: asked?.reason ?? reason, samples: where };
+    if (declared) return { ...verdict, block: numbers };
     // Columns that do not vary show nothing, and go with the data if they lie among them, or beside them with gaps.
     const [inside, varies] = [new Set(block), new Set(varying)];
     const isQuiet = (j: number) => castings[j]?.role === "number" && !varies.has(j);
@@ -129,19 +137,16 @@ export function judgeKind(survey: Survey, castings: Casting[], asked: Verdict | 
     while (isQuiet(first - 1) && facts[first - 1].count < survey.rows) first--;
     while (isQuiet(last + 1) && facts[last + 1].count < survey.rows) last++;
     const quiet = (j: number) => isQuiet(j) && j >= first && j <= last;
-    return {
-      kind: "matrix",
-      reason: asked?.reason ?? reason,
-      block: declared ? numbers : numbers.filter((j) => inside.has(j) || quiet(j)),
-      samples: where,
-    };
+    return { ...verdict, block: numbers.filter((j) => inside.has(j) || quiet(j)) };
   };
   if (declared && asked) return matrix(numbers, "");
   if (!asked && declared && categories.length > 0) return records("some of its data are categories");
 
   const few = survey.rows < FEWEST_ROWS;
   if (varying.length < 2 || (few && varying.length < PANEL)) {
-    const plain = rows === "features" || (rows !== "people" && categories.length === 0 && varying.length >= 2);
+    const plain =
+      (rows === "features" && numbers.length >= 2) ||
+      (rows !== "people" && categories.length === 0 && varying.length >= 2);
     return asked || plain
       ? matrix(numbers, "its data are all numbers")
       : records("nothing shows that its columns are one kind of measurement");
@@ -165,11 +170,15 @@ export function judgeKind(survey: Survey, castings: Casting[], asked: Verdict | 
     );
   };
   const hasId = castings.some(({ role }) => role === "id");
-  const gapsOnlyOutside = (block: number[]) =>
-    !block.some((j) => hasGaps(columns, j)) &&
-    [...judged, ...categories].some(
-      (j) => facts[j].count < survey.rows && (castings[j].role === "number" || hasBlanks(survey, j)),
-    );
+  // An assay's gaps are spread over its columns. Those of an outcome or two beside complete laboratory values are not.
+  const gapsLieElsewhere = (block: number[]) => {
+    const inside = block.filter((j) => hasGaps(columns, j)).length;
+    const outside = () =>
+      judged.some((j) => facts[j].count < survey.rows) || categories.some((j) => hasBlanks(survey, j));
+    return inside === 0
+      ? outside()
+      : inside <= 2 && block.length >= PANEL && block.length < OMICS && categories.length > 0;
+  };
   const dominates = (block: number[], among: number[]) =>
     block.length >= MOST_COLUMNS * (among.length + categories.length);
   const { coarse } = columns.look(best[0]);
@@ -183,7 +192,7 @@ export function judgeKind(survey: Survey, castings: Casting[], asked: Verdict | 
     (!coarse || varying.length >= MOST_ITEMS)
   )
     return matrix(varying, "its columns of numbers are all alike");
-  if (rows === undefined && hasId && !coarse && best.length >= 3 && !gapsOnlyOutside(best)) {
+  if (rows === undefined && hasId && !coarse && best.length >= 3 && !gapsLieElsewhere(best)) {
     const agree = typicalAgreement(columns, best) > AGREEING;
     if (
       (agree && looksRaw(columns.look(best[0]))) ||
@@ -194,7 +203,7 @@ export function judgeKind(survey: Survey, castings: Casting[], asked: Verdict | 
   }
   const { panel, isAssay } = findPanel(columns, varying, rows);
   const bare = categories.length === 0 && panel.length >= 0.9 * varying.length;
-  if (isAssay && dominates(panel, varying) && (hasId || bare) && !gapsOnlyOutside(panel))
+  if (isAssay && dominates(panel, varying) && (hasId || bare) && !gapsLieElsewhere(panel))
     return matrix(panel, "its columns are many features of one kind", "rows");
   if (asked)
     return rows === undefined && dominates(best, judged) ? alike("") : matrix(panel.length > 1 ? panel : varying, "");

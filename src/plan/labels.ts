@@ -66,3 +66,5 @@ export function labelRowsOf(table: Table, missing: string[]): string[][] {
   const head = new Cells(withRows(table, range(Math.min(table.rows, 3 * MOST_LABEL_ROWS))), missing);
   return range(countLabelRows(head)).map((row) => table.names.map((_, column) => table.text(row, column).trim()));
 }
+
+export const labelName = (cells: string[]): string => cells.find(Boolean) ?? "";

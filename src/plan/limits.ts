@@ -135,9 +135,9 @@ function isDropOut(features: Glimpse): boolean {
 /** `features` are on the plan's scale. */
 export function judgeGaps(features: Glimpse, logged: boolean): { meaning: GapMeaning; reason: string } {
   const random = (reason: string) => ({ meaning: "random" as const, reason });
-  const known = allKnown(features);
-  if (known.length === features.length * features[0].length) return random("there are few or none");
-  const intensities = logged || mean(known) > deviation(known);
+  if (!features.some((values) => values.includes(NaN))) return random("there are few or none");
+  const some = allKnown(thin(features.length, 50).map((i) => features[i]));
+  const intensities = logged || mean(some) > deviation(some);
   if (!intensities || features[0].length < 3) return random("the values are not intensities");
   const { slope, z } = curveEvidence(features);
   if (hasOwnLimits(features, features.length < TARGETED_PANEL && slope > LEAST_SLOPE && z > PANEL_EVIDENCE))

@@ -34,10 +34,10 @@ export function findLongLayout(survey: Survey, options: PlanOptions, profile?: R
   const guess = byNames(names);
   const textual = (j: number) => facts[j].words.length > 0 || /(^| )(id|m\/z|mz)$/.test(wordsOf(names[j]));
   const repeats = (columns: number[]) => {
-    const rows = Math.min(survey.rows, 50_000);
+    const rows = columns.length > 0 ? Math.min(survey.rows, 50_000) : 0;
     const distinct = new Set(range(rows).map((row) => columns.map((j) => whole.cells.table.text(row, j)).join("\t")))
       .size;
-    return columns.length > 0 && distinct > 1 && distinct <= 0.75 * rows;
+    return distinct > 1 && distinct <= 0.75 * rows;
   };
   const feature = options.feature
     ? selectColumns(names, options.feature, "--feature")
@@ -45,7 +45,7 @@ export function findLongLayout(survey: Survey, options: PlanOptions, profile?: R
   const sample = options.sample
     ? selectColumns(names, options.sample, "--sample")
     : (profile?.layout?.sample ?? guess.sample);
-  if (!asked && !profile && !(repeats(feature) && repeats(sample))) return undefined;
+  if (!asked && !profile && !(feature.length > 0 && repeats(sample) && repeats(feature))) return undefined;
 
   const numeric = range(names.length).filter(
     (j) => !feature.includes(j) && !sample.includes(j) && facts[j].words.length === 0 && facts[j].most > facts[j].least,

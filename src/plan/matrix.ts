@@ -1,6 +1,6 @@
 // A matrix's one scale, its zeros, the axis of its samples, and what its gaps mean.
 import { InputError } from "../errors.ts";
-import { extent, range } from "../math/statistics.ts";
+import { extent, range, thin } from "../math/statistics.ts";
 import { type Frame, valueAt } from "../table/frame.ts";
 import { listSome } from "../wording.ts";
 import { allKnown, type Glimpse, glimpseOf, levelShare, turned } from "./glimpse.ts";
@@ -14,6 +14,7 @@ import type { Survey } from "./survey.ts";
 
 /** The axis whose levels explain this share of the variance has the features. */
 const FEATURE_SHARE = 0.5;
+const LEVEL_CELLS = 2000;
 
 export interface Matrix {
   /** As it is stored, or for a long one with its features in rows. */
@@ -23,8 +24,15 @@ export interface Matrix {
   hasGaps: boolean;
 }
 
+/** Values from all over their range, whatever order they come in. */
+function someOf(values: number[]): number[] {
+  const sorted = Float64Array.from(values).sort();
+  return thin(sorted.length, 1000).map((i) => sorted[i]);
+}
+
 function findSamples(glimpse: Glimpse, { rows, columns }: Matrix): "rows" | "columns" {
-  const [byRow, byColumn] = [levelShare(glimpse), levelShare(turned(glimpse))];
+  const part = glimpseOf(glimpse.length, glimpse[0].length, (row, j) => glimpse[row][j], LEVEL_CELLS);
+  const [byRow, byColumn] = [levelShare(part), levelShare(turned(part))];
   // Samples that are few may differ much in level, as a dilution does, so the shorter axis has the benefit of the doubt.
   if (rows >= columns) return byColumn > FEATURE_SHARE && byColumn > 2 * byRow ? "rows" : "columns";
   return byRow > FEATURE_SHARE && byRow > 2 * byColumn ? "columns" : "rows";
@@ -83,7 +91,7 @@ export function planMatrix(
     throw new InputError(
       `--log on: there are negative values in ${listSome(data.filter((j) => survey.facts[j].least < 0).map((j) => survey.names[j]))}`,
     );
-  const values = ends.least < 0 ? [] : allKnown(glimpse);
+  const values = ends.least < 0 ? [] : someOf(allKnown(glimpse));
   const logged = log === "auto" ? wantsLog(values, ends, true) : log === "on";
   const shift = logged ? shiftFor(values, ends) : undefined;
   plan.scale = logged ? "log" : "linear";
@@ -94,17 +102,20 @@ export function planMatrix(
         ? "they are positive and skewed, as raw intensities are"
         : "they are not skewed like raw intensities";
   const natural = naturalBounds(ends);
-  for (const j of data) Object.assign(plan.columns[j], { shift, natural });
+  for (const j of data) {
+    plan.columns[j].shift = shift;
+    plan.columns[j].natural = natural;
+  }
 
   if (logged) glimpse = glimpse.map((row) => row.map((value) => Math.log(value + shift!)));
   plan.samples ??= findSamples(glimpse, matrix);
   const { meaning, reason } = judgeGaps(plan.samples === "rows" ? turned(glimpse) : glimpse, logged);
   plan.gaps.meaning = meaning;
   plan.reasons.gaps = reason;
-  const flags = range(survey.names.length).filter((j) => {
-    const name = survey.names[j].trim();
-    return plan.columns[j].role !== "number" && (FLAG_NAME.test(name) || PROTEIN_ID_NAME.test(name));
-  });
+  const marksRows = (name: string) => FLAG_NAME.test(name) || PROTEIN_ID_NAME.test(name);
+  const flags = range(survey.names.length).filter(
+    (j) => plan.columns[j].role !== "number" && marksRows(survey.names[j].trim()),
+  );
   if (flags.length > 0) plan.flags = flags;
 }
 

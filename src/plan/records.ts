@@ -1,7 +1,7 @@
 // Each column of records: its type, its levels and its scale.
 import { InputError } from "../errors.ts";
 import { leastSquares } from "../math/linear.ts";
-import { deviation, range, thin } from "../math/statistics.ts";
+import { deviation, range, skewness, thin } from "../math/statistics.ts";
 import { LevelTally } from "../table/cells.ts";
 import type { PlanOptions } from "./options.ts";
 import type { Plan } from "./plan.ts";
@@ -69,7 +69,9 @@ export async function planRecords(plan: Plan, survey: Survey, options: PlanOptio
     columns[j].natural = naturalBounds(facts);
     if (log === "off" || facts.least < 0 || !(facts.most > facts.least) || columns[j].type === "binary") continue;
     const values = numbersIn(survey, j).filter((value) => value !== 0 || !plan.gaps.zeros);
-    if (log === "on" || (wantsLog(values, facts, false) && !inExactRelation(survey, numeric, j)))
+    // What has a detection limit is a concentration, and a linear model would put the values under it below 0.
+    const limited = (facts.censored || columns[j].limit !== undefined) && skewness(values) > 0;
+    if (log === "on" || limited || (wantsLog(values, facts, false) && !inExactRelation(survey, numeric, j)))
       columns[j].shift = shiftFor(values, facts);
   }
   const logged = columns.filter(({ shift }) => shift !== undefined).length;

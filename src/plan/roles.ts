@@ -83,12 +83,18 @@ function evidentRole(survey: Survey, column: number): Casting | undefined {
   if (named.POSITION_NAME.test(name) && names.some((other) => /^chr(om(osome)?)?$/i.test(other)))
     return annotation("it is a position in a genome");
   if (!whole || numbers.length === 0) return undefined;
+  const lowestRow = () =>
+    some.reduce((best, row) =>
+      sample.number(row, column) >= sample.number(best, column) || Number.isNaN(sample.number(row, column))
+        ? best
+        : row,
+    );
   const blanks = () => some.filter((row) => table.text(row, column).trim() === "").length;
   if (facts[column].least === 1 && facts[column].most === 1 && blanks() > BLANK_TICKS * some.length)
     return annotation(TICKS);
   if (numbers.length > 2 && numbers.every((value) => value > 1e7 && COMPACT_DATE.test(String(value))))
     return annotation("it holds dates");
-  if (/^(sex|gender)$/.test(name) || some.some((row) => /^0\d+$/.test(table.text(row, column)))) {
+  if (/^(sex|gender)$/.test(name) || /^0\d+$/.test(table.text(lowestRow(), column))) {
     if (new Set(numbers).size > Math.max(2, numbers.length / 2))
       return id("its numbers have leading zeros, and hardly repeat");
     return facts[column].most <= 1 ? undefined : { role: "category", reason: "its numbers are codes" };
@@ -159,20 +165,27 @@ export function castColumns(
   const { names, facts, sample } = survey;
   const { hints } = sample.table;
   const reserved = reservedRoles(names, options);
-  const [given, ids, passed, texts] = [data, hints.ids, hints.annotation, hints.texts].map(
-    (columns) => new Set(columns),
-  );
+  const [ids, passed, texts] = [hints.ids, hints.annotation, hints.texts].map((columns) => new Set(columns));
+  const given = new Uint8Array(names.length);
+  for (const column of data ?? []) given[column] = 1;
   const outside = annotation(`${source} leaves it out`);
-  return names.map((name, column): Casting => {
+  const castings: Casting[] = [];
+  const cast = (name: string, column: number): Casting => {
     if (reserved.has(column)) return reserved.get(column)!;
-    if (!given.has(column) && ids.has(column)) return id("the file declares it");
-    if (data && !given.has(column))
-      return column === 0 && !hints.data && !hints.ids ? { ...outside, role: "id" } : outside;
+    if (!given[column] && ids.has(column)) return id("the file declares it");
+    if (data && !given[column]) return column === 0 && !hints.data && !hints.ids ? { ...outside, role: "id" } : outside;
     if (passed.has(column)) return annotation("its declared type is not a measurement");
     if (hints.levels?.has(column)) return { role: "category", reason: "the file declares it" };
     if (data && !options.columns) return NUMBERS;
     const inner = column >= WIDE_ENDS && column < names.length - WIDE_ENDS;
-    if (inner && facts[column].words.length === 0 && !texts.has(column)) return NUMBERS;
+    const continues = (back: number) =>
+      castings[column - back] === NUMBERS && named.stemOf(names[column - back]) === named.stemOf(name);
+    if (
+      facts[column].words.length === 0 &&
+      !texts.has(column) &&
+      (inner || (name !== "" && continues(1) && continues(2)))
+    )
+      return NUMBERS;
     if (!data && named.LIMIT_NAME.test(name.trim())) return annotation("it holds detection limits");
     const guess = guessRole(survey, column, Boolean(data));
     // Numbers that a file declares to be text are codes, unless they come with marks such as <LOD, which only text can hold.
@@ -180,5 +193,7 @@ export function castColumns(
     const numbers = numbersIn(survey, column);
     const repeats = new Set(numbers).size <= Math.min(numbers.length / 2, MOST_GUESSED_LEVELS);
     return { role: repeats ? "category" : "annotation", reason: "the file declares it to be text" };
-  });
+  };
+  names.forEach((name, column) => castings.push(cast(name, column)));
+  return castings;
 }

@@ -13,15 +13,22 @@ const PAIRED = /^(?:(.+?)[\W_]+l?lo[dq]|l?lo[dq][\W_]+(.+))$/i;
 
 /** For each column that holds another's limits, that other. */
 export function pairedLimits(names: string[]): Map<number, number> {
-  return new Map(
-    names.flatMap((name, j) => {
-      const [, before, after] = (/lo[dq]/i.test(name) && PAIRED.exec(name.trim())) || [];
-      return (before ?? after) && names.includes(before ?? after) ? [[j, names.indexOf(before ?? after)] as const] : [];
-    }),
-  );
+  const pairs = new Map<number, number>();
+  names.forEach((name, j) => {
+    const found = /lo[dq]/i.test(name) && PAIRED.exec(name.trim());
+    if (found && names.includes(found[1] ?? found[2])) pairs.set(j, names.indexOf(found[1] ?? found[2]));
+  });
+  return pairs;
 }
 
-function findLimits(plan: Plan, survey: Survey, data: number[], options: PlanOptions): Map<number, number | string> {
+/** Puts each column's stated limit in the plan, if the limits explain its gaps. */
+export function findLimits(plan: Plan, survey: Survey, options: PlanOptions): void {
+  const data = range(plan.columns.length).filter((j) => plan.columns[j].role === "number");
+  for (const [j, limit] of options.detectionLimit === "off" ? [] : limitsOf(plan, survey, data, options))
+    plan.columns[j].limit = limit;
+}
+
+function limitsOf(plan: Plan, survey: Survey, data: number[], options: PlanOptions): Map<number, number | string> {
   const { names, labels, sample, facts } = survey;
   const shared = options.limit
     ? selectColumn(names, options.limit, "--limit")
@@ -47,12 +54,7 @@ function findLimits(plan: Plan, survey: Survey, data: number[], options: PlanOpt
       column < 0 ? Number(limit) : sample.number(i, column),
     ]);
   });
-  if (
-    limitsExplainGaps(
-      pairs.filter(([value, limit]) => Number.isFinite(value + limit) && !(value === 0 && plan.gaps.zeros)),
-    )
-  )
-    return found;
+  if (limitsExplainGaps(pairs.filter(([value, limit]) => Number.isFinite(value + limit) && value !== 0))) return found;
   if (gappy.length > 0)
     plan.doubts.push(
       "The file has values below its own detection limits, so its gaps were not taken to lie there. --limit COLUMN says that they do.",
@@ -68,10 +70,8 @@ export async function planLimits(plan: Plan, survey: Survey, options: PlanOption
     void ([gaps.meaning, reasons.gaps] = [meaning, reason]);
   if (detectionLimit === "off") return settle("random", "--detection-limit off says so");
   const data = range(columns.length).filter((j) => columns[j].role === "number");
-  const limits = findLimits(plan, survey, data, options);
   const censored = data.filter((j) => survey.facts[j].censored);
-  for (const [j, limit] of limits) columns[j].limit = limit;
-  if (limits.size > 0) settle("stated limits", "the file gives the limits");
+  if (data.some((j) => columns[j].limit !== undefined)) settle("stated limits", "the file gives the limits");
   else if (censored.length > 0) settle("stated limits", "cells such as <LOD or <0.5 say so");
   else if (detectionLimit === "on" && gaps.meaning === "random")
     settle("detection limit", "--detection-limit on says so");

@@ -2,10 +2,9 @@
 import { withHost } from "../backends/wasm/index.ts";
 import { InputError } from "../errors.ts";
 import { range } from "../math/statistics.ts";
-import { randomBits } from "../random.ts";
 import { summariseColumns, type Summary } from "../routines/scale.ts";
 import { Cells } from "../table/cells.ts";
-import { RowSample, tighten } from "../table/rowSample.ts";
+import { RowSample } from "../table/rowSample.ts";
 import { type Table, withoutFirstRows, withRows } from "../table/table.ts";
 import { labelRowsOf } from "./labels.ts";
 
@@ -46,33 +45,30 @@ const SAMPLE_CELLS = 1e5;
 const sampleSize = (width: number) =>
   Math.round(Math.min(4096, Math.max(SAMPLE_CELLS / width, Math.min(256, 1e6 / width), 16)));
 
-/** Chance with no seed: a row's number alone decides. */
-function prioritiesOf(first: number, rows: number): Float64Array {
-  const priorities = new Float64Array(rows);
-  for (let row = 0; row < rows; row++) priorities[row] = randomBits(0, first + row + 1) / 2 ** 32;
-  return priorities;
-}
+/** Multiples of the golden ratio spread evenly, and fall in step with no period of a table's rows. */
+const priorityOf = (row: number) => (row * 0.6180339887498949) % 1;
 
 function sampleOf(table: Table): Table {
-  const room = sampleSize(table.names.length);
-  if (table.rows <= room) return table;
-  const priorities = prioritiesOf(0, table.rows);
-  const threshold = tighten([priorities], room);
-  return withRows(
-    table,
-    range(table.rows).filter((row) => priorities[row] < threshold),
-  );
+  const threshold = sampleSize(table.names.length) / table.rows;
+  if (threshold >= 1) return table;
+  const rows = [];
+  for (let row = 0; row < table.rows; row++) if (priorityOf(row) < threshold) rows.push(row);
+  return withRows(table, rows);
 }
 
 function addFacts(facts: Facts[], cells: Cells, summaries: Summary[]): void {
   summaries.forEach(({ count, least, most }, column) => {
-    const own = (facts[column] ??= { count: 0, least: Infinity, most: -Infinity, words: [], censored: false });
-    if (count > 0)
-      Object.assign(own, {
-        count: own.count + count,
-        least: Math.min(own.least, least),
-        most: Math.max(own.most, most),
-      });
+    const own = (facts[column] ??= {
+      count: 0,
+      least: Infinity,
+      most: -Infinity,
+      words: [],
+      complaint: undefined,
+      censored: false,
+    });
+    own.count += count;
+    if (least < own.least) own.least = least;
+    if (most > own.most) own.most = most;
     for (const row of cells.table.wordRows[column] ?? []) {
       if (own.words.length >= WORDS_LOOKED_AT) break;
       const text = cells.table.text(row, column);
@@ -111,10 +107,10 @@ export async function surveyTable(source: Table | Pieces, { missing, threads, al
   for await (const cells of pieces()) {
     const { table, numbers } = cells;
     const width = table.names.length;
-    const grid = { rows: table.rows, values: numbers, pitch: width, offsets: Uint32Array.from(range(width)) };
+    const grid = { rows: table.rows, values: numbers, pitch: width, offsets: new Uint32Array(range(width)) };
     summaries = await withHost((host) => (host.expect(100 * numbers.length), summariseColumns(host, grid)), threads);
     addFacts(facts, cells, summaries);
-    if (!whole) (sampler ??= new RowSample(sampleSize(width), true)).add(table, prioritiesOf(rows, table.rows));
+    if (!whole) (sampler ??= new RowSample(sampleSize(width), true)).add(table, (row) => priorityOf(rows + row));
     alongside?.(cells, rows);
     rows += table.rows;
   }

@@ -91,13 +91,15 @@ function describeInapplicable({ columns }: Plan): string[] {
   ];
 }
 
-export const planLines = (plan: Plan): string[] => [
+/** What was chosen, and why. */
+export const planChoices = (plan: Plan): string[] => [
   describeKind(plan),
-  describeColumns(plan),
   describeScale(plan),
   describeGaps(plan),
   ...describeInapplicable(plan),
 ];
+
+export const planLines = (plan: Plan): string[] => planChoices(plan).toSpliced(1, 0, describeColumns(plan));
 
 /** Rows of name, role and reason. Neighbours that share the last two share a row. */
 export function columnRows({ columns }: Plan): string[][] {

@@ -86,8 +86,9 @@ export function summaryLines(report: Report): string[] {
     iterations,
     filled,
   } = report;
+  const plan = planLines(report.plan);
   return [
-    ...planLines(report.plan),
+    ...plan,
     describeFills(report),
     unfilled > 0 &&
       `${withCommas(unfilled)} gaps stay unfilled, in ${listSome(unfilledColumns.map(({ name }) => name))}.`,
@@ -95,7 +96,7 @@ export function summaryLines(report: Report): string[] {
       `Visits in order: ${listSome(report.visits, 12)}. Added ${plural(addedRows!, "row")} for missed ones.`,
     report.plan.long && addedRows && `Added ${plural(addedRows!, "row")} for absent cells.`,
     denoised && `${withCommas(denoised)} known cells were denoised.`,
-    report.choices?.join(" "),
+    report.choices?.filter((choice) => !plan.includes(choice)).join(" "),
     onOff &&
       `${plural(onOff.length, "feature is", "features are")} on in one group and off in another${onOff.length > 0 ? `, with low fills there: ${listSome(onOff.map(({ name }) => name))}` : ""}.`,
     fitness !== undefined &&

@@ -9,7 +9,7 @@ import type { Findings } from "../methods/method.ts";
 import { type MethodName, methodNamed } from "../methods/registry.ts";
 import { idleOptions, optionSpecs, type Settings } from "../options.ts";
 import type { Plan, Role } from "../plan/plan.ts";
-import { namesWith } from "../plan/words.ts";
+import { namesWith, planChoices } from "../plan/words.ts";
 import type { Placed } from "../study/changes.ts";
 import { type Study, tableRowOf } from "../study/study.ts";
 import { hasKnown } from "../table/summary.ts";
@@ -124,7 +124,9 @@ export function buildReport({
   const { emptyRows } = tally;
   const { method, seed, draws } = settings;
   const byColumn = (counts: Float64Array) =>
-    range(counts.length).flatMap((j) => (counts[j] > 0 ? { name: plan.columns[j].name, gaps: counts[j] } : []));
+    range(counts.length)
+      .filter((j) => counts[j] > 0)
+      .map((j) => ({ name: plan.columns[j].name, gaps: counts[j] }));
   const unknown = plan.columns.filter((_, j) => tally.left[j] >= tally.rows).map(({ name }) => name);
   const warnings = [
     ...notes,
@@ -161,6 +163,7 @@ export function buildReport({
     addedRows: plan.visits || plan.long ? tally.added : undefined,
     draws,
     ...findings,
+    choices: [...(findings.choices ?? []), ...planChoices(plan)],
     warnings: [...new Set(warnings)],
     seconds: (performance.now() - started) / 1000,
     usage: backend.usage,

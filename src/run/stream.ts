@@ -32,12 +32,12 @@ export const tablesOf = (file: OpenFile, memory: number, { signal, onProgress }:
 
 /** A seeded random sample of the rows, and with it each column's first known values. */
 function fitSampler(width: number, memory: number, seed: number) {
-  const capacity = Math.floor(
+  const size = Math.floor(
     Math.max(Math.min(FEWEST_ROWS, CELLS_ANYWAY / width), memory / MEMORY_PER_SAMPLED_CELL / width, 3),
   );
-  const [sample, random] = [new RowSample(capacity, false), new Random(seed, "sample")];
-  const wanted = new Uint8Array(width).fill(clamp(Math.floor(capacity / width / 2), 1, WITNESSES));
-  let [open, spare] = [range(width), capacity / 2];
+  const [sample, random] = [new RowSample(size, false), new Random(seed, "sample")];
+  const wanted = new Uint8Array(width).fill(clamp(Math.floor(size / width / 2), 1, WITNESSES));
+  let [open, spare] = [range(width), size / 2];
   const add = (cells: Cells) => {
     const { table } = cells;
     const priorities = new Float64Array(table.rows).map(() => random.uniform());
@@ -50,7 +50,7 @@ function fitSampler(width: number, memory: number, seed: number) {
       for (const j of seen) wanted[j]--;
       open = open.filter((j) => wanted[j] > 0);
     }
-    sample.add(table, priorities);
+    sample.add(table, (row) => priorities[row]);
   };
   return { add, table: () => sample.table() };
 }

@@ -91,7 +91,7 @@ export function resultsOf(study: Study, placed: Placed, above: number, withMask 
     above > 0
       ? placed.added.map(({ before, copies }) => ({ before: lower(before), copies: (j: number) => lower(copies(j)) }))
       : placed.added;
-  const numeric = new Set(study.columns.filter(({ levels }) => !levels).map(({ column }) => column));
+  const isNumeric = (column: number) => study.plan.columns[column].role === "number";
   const changesOf = ({ starts, columns, values }: Filled, own: Changes["labels"] = []): Changes => ({
     starts:
       above > 0 ? Uint32Array.from(range(starts.length + above), (row) => starts[Math.max(0, row - above)]) : starts,
@@ -99,7 +99,7 @@ export function resultsOf(study: Study, placed: Placed, above: number, withMask 
     values,
     labels: own,
     added,
-    numeric,
+    isNumeric,
   });
   const { errors, draws } = placed.filled;
   const changes = changesOf(placed.filled, labels);

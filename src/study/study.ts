@@ -38,7 +38,10 @@ export function studyOf(
   const data = order ?? range(plan.columns.length).filter((j) => isData(plan.columns[j]));
   const hasZeros = plan.gaps.zeros && data.some((j) => !survey || survey.facts[j].least <= 0);
   const cells = hasZeros ? new Cells(given.table, plan.gaps.spellings, data) : given;
-  const columns = data.map((column): DataColumn => ({ ...plan.columns[column], column }));
+  const columns = data.map((column): DataColumn => {
+    const { name, levels, type, shift, natural } = plan.columns[column];
+    return { name, column, levels, type, shift, natural };
+  });
   const oneUnit = plan.kind === "matrix";
   const study: Study = {
     plan,

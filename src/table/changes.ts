@@ -18,8 +18,8 @@ export interface Changes {
   values: Float64Array;
   /** For a categorical column, whose values are places in this list. */
   labels: (string[] | undefined)[];
-  /** The numeric data columns. */
-  numeric: Set<number>;
+  /** Whether a column is numeric data. */
+  isNumeric(column: number): boolean;
   added: AddedRow[];
 }
 

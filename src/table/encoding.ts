@@ -17,19 +17,21 @@ export const featureCount = ({ levels }: Pick<DataColumn, "levels">): number =>
 /** A level that the encoding lacks counts as unknown, and is told to `onNewLevel`. */
 export function encode(cells: Cells, columns: DataColumn[], onNewLevel?: (name: string, level: string) => void): Frame {
   const { table, numbers } = cells;
-  const features = columns.flatMap((each): Feature[] =>
-    range(featureCount(each)).map((k) => ({
-      name: each.name,
-      column: each.column,
-      indicator: Boolean(each.levels),
-      level: each.levels?.[k + 1],
-      shift: each.shift,
-      natural: each.levels ? "share" : each.natural,
-    })),
-  );
+  const features: Feature[] = [];
+  for (const { name, column, levels, shift, natural } of columns) {
+    for (let k = 1; k === 1 || (levels && k < levels.length); k++)
+      features.push({
+        name,
+        column,
+        indicator: Boolean(levels),
+        level: levels?.[k],
+        shift,
+        natural: levels ? "share" : natural,
+      });
+  }
   const place = (row: number, feature: number) => table.place(row, features[feature].column);
   if (columns.every(({ levels }) => !levels)) {
-    const offsets = Uint32Array.from(columns, ({ column }) => column);
+    const offsets = new Uint32Array(columns.map(({ column }) => column));
     return { rows: table.rows, features, values: numbers, pitch: table.names.length, offsets, oneUnit: false, place };
   }
   const frame = denseFrame(table.rows, features, place);
@@ -58,14 +60,16 @@ export function encode(cells: Cells, columns: DataColumn[], onNewLevel?: (name: 
 /** Fills by table column; a categorical one is the number of its likeliest level. */
 export function decode(cells: Cells, columns: DataColumn[], filled: Filled): Filled {
   const { rows } = cells.table;
-  const integers = new Set(cells.table.hints.integers);
-  const owners = columns.flatMap((each) => range(featureCount(each)).map(() => each));
-  const plain = columns.every((each, i) => !each.levels && !each.type && !(each.column < columns[i - 1]?.column));
+  const plain = columns.every(
+    (each, i) => !each.levels && !each.type && (i === 0 || each.column > columns[i - 1].column),
+  );
   if (plain) {
     const moved = columns.some(({ column }, j) => column !== j);
-    return moved ? { ...filled, columns: filled.columns.map((feature) => owners[feature].column) } : filled;
+    return moved ? { ...filled, columns: filled.columns.map((feature) => columns[feature].column) } : filled;
   }
 
+  const integers = new Set(cells.table.hints.integers);
+  const owners = columns.flatMap((each) => range(featureCount(each)).map(() => each));
   const starts = [0];
   const firsts: number[] = [];
   const ownerOf = (first: number) => owners[filled.columns[first]];

@@ -1,7 +1,8 @@
-import { type Table } from "./table.ts";
+import { range } from "../math/statistics.ts";
+import type { Table } from "./table.ts";
 
-/** Whenever there are too many rows, the threshold falls to this share of itself. */
-const TIGHTENING = 0.9;
+/** Rows that are no longer wanted are let go once there are this many for each that is. */
+const SLACK = 1.2;
 
 interface Kept {
   row: number;
@@ -11,58 +12,53 @@ interface Kept {
   literals?: number[];
 }
 
-/** The rows that a threshold on `priorities` lets through, and that threshold: the highest that leaves at most `room`. */
-export function tighten(priorities: ArrayLike<number>[], room: number, from = 1): number {
-  let threshold = from;
-  for (; threshold > 1e-12; threshold *= TIGHTENING) {
-    let count = 0;
-    for (const part of priorities)
-      for (let i = 0; i < part.length && count <= room; i++) count += Number(part[i] < threshold);
-    if (count <= room) break;
-  }
-  return threshold;
-}
-
 /**
- * Copies of at most `capacity` rows of a table that comes in pieces: those of the lowest priority, from 0 to 1,
- * in their order. Where the pieces are cut never changes which they are.
+ * Copies of about `size` rows of a table that comes in pieces, in their order: those whose priority, from 0 to 1, is under
+ * `size` over the number of rows. Where the pieces are cut never changes which they are.
  */
 export class RowSample {
   private kept: Kept[] = [];
-  private threshold = 1;
   private seen = 0;
-  private first: Omit<Table, "text" | "place" | "isLiteral" | "numbers" | "wordRows"> | undefined;
+  private first: Pick<Table, "names" | "hints" | "decimalComma"> | undefined;
   private numbers = new Float64Array(0);
 
   /** Unless it is `verbatim`, only words keep their spelling. */
   constructor(
-    private readonly capacity: number,
+    private readonly size: number,
     private readonly verbatim: boolean,
   ) {}
 
-  add(table: Table, priorities: Float64Array): void {
+  private prune(rows: number): void {
+    const width = this.first!.names.length;
+    let to = 0;
+    this.kept = this.kept.filter(
+      ({ priority }, from) =>
+        priority < this.size / rows && this.numbers.copyWithin(to++ * width, from * width, (from + 1) * width),
+    );
+  }
+
+  add(table: Table, priorityOf: (row: number) => number): void {
     const { names, hints, decimalComma } = table;
-    const width = names.length;
-    if (!this.first) this.numbers = new Float64Array(this.capacity * width);
-    this.first ??= { rows: 0, names, hints, decimalComma, notes: [] };
-    const { numbers } = this;
-    let arriving = 0;
-    for (const priority of priorities) arriving += Number(priority < this.threshold);
-    if (this.kept.length + arriving > this.capacity) {
-      this.threshold = tighten([this.kept.map(({ priority }) => priority), priorities], this.capacity, this.threshold);
-      let to = 0;
-      this.kept = this.kept.filter(
-        ({ priority }, from) =>
-          priority < this.threshold && numbers.copyWithin(to++ * width, from * width, (from + 1) * width),
+    const [width, rows] = [names.length, this.seen + table.rows];
+    this.first ??= { names, hints, decimalComma };
+    const priorities = range(table.rows).map(priorityOf);
+    const arriving = range(table.rows).filter((row) => priorities[row] < this.size / rows);
+    const isFull = () => (this.kept.length + arriving.length) * width > this.numbers.length;
+    if (isFull()) this.prune(rows);
+    if (isFull()) {
+      const old = this.numbers;
+      this.numbers = new Float64Array(
+        Math.ceil(SLACK * Math.max(this.size, this.kept.length + arriving.length)) * width,
       );
+      this.numbers.set(old);
     }
+    const { numbers } = this;
     const slots = new Map<number, Kept>();
-    priorities.forEach((priority, row) => {
-      if (priority >= this.threshold || this.kept.length === this.capacity) return;
+    for (const row of arriving) {
       numbers.set(table.numbers.subarray(row * width, (row + 1) * width), this.kept.length * width);
       const texts = this.verbatim ? names.map((_, column) => table.text(row, column)) : undefined;
-      slots.set(row, (this.kept[this.kept.length] = { row: this.seen + row, priority, texts }));
-    });
+      slots.set(row, (this.kept[this.kept.length] = { row: this.seen + row, priority: priorities[row], texts }));
+    }
     table.wordRows.forEach((rows, column) => {
       for (const row of rows ?? []) {
         const slot = slots.get(row);
@@ -74,6 +70,7 @@ export class RowSample {
   }
 
   table(): Table {
+    this.prune(this.seen);
     const { kept, first } = this;
     const { names } = first!;
     const numbers = this.numbers.subarray(0, kept.length * names.length);
@@ -86,6 +83,7 @@ export class RowSample {
     );
     return {
       ...first!,
+      notes: [],
       rows: kept.length,
       numbers,
       wordRows,

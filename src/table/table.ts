@@ -166,6 +166,7 @@ const GROUPED = {
 
 /** NaN unless the text is a number, as a program or a spreadsheet in any locale writes one. */
 export function parseNumber(text: string, decimalComma = false): number {
+  if (!decimalComma && NUMBER.test(text)) return Number(text);
   let plain = text.trim().replace("\u2212", "-");
   if (GROUPED[decimalComma ? "comma" : "point"].test(plain))
     plain = plain.replace(decimalComma ? /[^-+\d,]/g : /[^-+\d.]/g, "");

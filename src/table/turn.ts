@@ -1,7 +1,6 @@
 // A matrix with its rows as the variables, and the way back. Turned, it is filled exactly as if it had been stored so.
 import { deviation, mean, range } from "../math/statistics.ts";
 import { type Filled, forEachFill, type Frame, valueAt } from "./frame.ts";
-import { hasKnown } from "./summary.ts";
 
 /** Cells are moved in squares that stay in the cache. */
 const TILE = 32;
@@ -20,7 +19,7 @@ export function turn(frame: Frame, rowName: (row: number) => string): { frame: F
     features: range(rows).map((row) => ({ ...features[0], name: rowName(row) })),
     values: cells,
     pitch: rows,
-    offsets: Uint32Array.from(range(rows)),
+    offsets: new Uint32Array(range(rows)),
     oneUnit: true,
     place: (row, feature) => frame.place(feature, row),
     ceilings: ceilings && { ...ceilings, at: (row, feature) => ceilings.at(feature, row) },
@@ -43,20 +42,17 @@ export function turn(frame: Frame, rowName: (row: number) => string): { frame: F
     const [next, columns] = [starts.slice(), new Uint32Array(filled.columns.length)];
     const sources = [filled.values, ...(filled.errors ? [filled.errors] : []), ...(filled.draws ?? [])];
     const targets = sources.map(({ length }) => new Float64Array(length));
-    forEachFill(filled, (index, column, row) => {
-      const at = next[row]++;
-      columns[at] = column;
+    const places = filled.columns.map((row) => next[row]++);
+    sources.forEach((source, k) => {
+      for (let i = 0; i < source.length; i++) targets[k][places[i]] = source[i];
+    });
+    forEachFill(filled, (index, column) => {
+      columns[places[index]] = column;
       // A column with no known value stays empty, whichever axis is modelled.
-      const empty = filled.starts[column + 1] - filled.starts[column] === rows && !hasKnown(turned, column);
-      const lacking = !empty && Number.isNaN(filled.values[index]) ? standIn(column) : undefined;
-      for (let k = 0; k < sources.length; k++)
-        targets[k][at] = empty
-          ? NaN
-          : lacking
-            ? sources[k] === filled.errors
-              ? lacking.spread
-              : lacking.centre
-            : sources[k][index];
+      const empty = filled.starts[column + 1] - filled.starts[column] === rows;
+      if (!empty && !Number.isNaN(filled.values[index])) return;
+      const { centre, spread } = empty ? { centre: NaN, spread: NaN } : standIn(column);
+      sources.forEach((source, k) => (targets[k][places[index]] = source === filled.errors ? spread : centre));
     });
     return {
       starts,

@@ -6,7 +6,7 @@ import { buildMatrix } from "../../src/matrix.ts";
 import { Flock } from "../../src/methods/cuckoo/flock.ts";
 import { bestOfBestCluster } from "../../src/methods/cuckoo/paper.ts";
 import { poseProblem } from "../../src/methods/cuckoo/problem.ts";
-import { emma } from "../../src/methods/emma.ts";
+import { emma } from "../../src/methods/emma/index.ts";
 import { Random, randomBits } from "../../src/random.ts";
 import { uploadBlocks } from "../../src/routines/blocks.ts";
 import { kMeans } from "../../src/routines/dense.ts";
@@ -24,9 +24,10 @@ const sample = (rows, columns, missing) =>
     .map((row) => (row.every(Number.isNaN) ? row.with(0, 1) : row));
 const matrixOf = ({ host }, rows) =>
   buildMatrix(host, rows.length, rows[0].length, (row, values, start) => values.set(rows[row], start));
-const contextOf = (backend, settings) => ({
+const contextOf = (backend, options) => ({
   backend,
-  settings: { seed: 1, ...settings },
+  options,
+  seed: 1,
   progress() {},
   async pause() {},
 });

@@ -36,7 +36,7 @@ export class Sheet {
   readonly formulas = new Set<number>();
   /** For each cell: its column, its style, and its span in the XML. */
   readonly columns: Uint16Array;
-  readonly styles: Uint16Array;
+  private readonly styles: Uint16Array;
   readonly starts: Uint32Array;
   readonly ends: Uint32Array;
   /** Where the rows end. */

@@ -1,4 +1,4 @@
-// A workbook is patched, cell by cell, in the one sheet's XML. Its styles, formulas and other sheets stay as they are.
+// A workbook is patched, cell by cell, in the one sheet's XML. Its formulas and other sheets stay as they are.
 import { Zip, ZipDeflate } from "fflate";
 import { InputError } from "../../errors.ts";
 import { type Changes, forEachChange, outputRow, type Value } from "../../table/changes.ts";
@@ -29,16 +29,17 @@ function* patchSheet(
   changes: Changes,
   onFormula: () => void,
 ): Iterable<Uint8Array> {
-  const { xml, columns, styles, starts, ends, formulas, dataEnd } = sheet;
+  const { xml, columns, starts, ends, formulas, dataEnd } = sheet;
   const head = decodeText(xml, 0, starts[0]);
   const x = /<(\w+:)?sheetData/.exec(head)?.[1] ?? "";
   // Text goes in as an inline string, which no spreadsheet takes for a formula.
-  const cellXml = (value: Value, column: number, row: number, style = 0) => {
-    const start = `<${x}c r="${columnLetters(firstColumn + column)}${row}"${style ? ` s="${style}"` : ""}`;
+  const cellXml = (value: Value, column: number, row: number, style?: string) => {
+    const start = `<${x}c r="${columnLetters(firstColumn + column)}${row}"${style ?? ""}`;
     if (typeof value === "number") return `${start}><${x}v>${value}</${x}v></${x}c>`;
     if (/^(TRUE|FALSE)$/.test(value)) return `${start} t="b"><${x}v>${Number(value === "TRUE")}</${x}v></${x}c>`;
     return `${start} t="inlineStr"><${x}is><${x}t xml:space="preserve">${escapeXml(value)}</${x}t></${x}is></${x}c>`;
   };
+  const styleOf = (cell: number) => /^[^>]*?(\ss="\d+")/.exec(decodeText(xml, starts[cell], ends[cell]))?.[1];
   const numeric: boolean[] = [];
   const holdsNumbers = (column: number) =>
     (numeric[column] ??= rows.some((_, row) => typeof sheet.value(cellOf(row, column)) === "number"));
@@ -65,7 +66,7 @@ function* patchSheet(
       const at = next < last ? starts[next] : end;
       parts.push(
         xml.subarray(done, at),
-        encodeText(cellXml(typed(value, column), column, number, replaces ? styles[next] : 0)),
+        encodeText(cellXml(typed(value, column), column, number, replaces ? styleOf(next) : "")),
       );
       done = replaces ? ends[next] : at;
     });
@@ -78,7 +79,7 @@ function* patchSheet(
     const copy = (row: number, column: number) => {
       const cell = row < 0 ? -1 : cellOf(row, column);
       const value = Number.isFinite(sheet.numbers[cell]) ? sheet.numbers[cell] : sheet.value(cell);
-      return value === undefined ? "" : cellXml(value, column, number, styles[cell]);
+      return value === undefined ? "" : cellXml(value, column, number, styleOf(cell));
     };
     const cells = outputRow(table, changes, table.rows + i, copy, (value, column) =>
       cellXml(typed(value, column), column, number),
