@@ -82,10 +82,11 @@ function finalRoles(survey: Survey, castings: Casting[], { kind, block }: Verdic
 }
 
 async function planRows(plan: Plan, survey: Survey, options: PlanOptions): Promise<void> {
-  // A trial's outcome is filled under its assumption, whoever lacks it.
+  // A trial's outcome is filled under its assumption, whoever lacks it. So is what a file declares to be data with gaps.
   const outcomes = options.outcome && selectColumns(survey.names, options.outcome, "--outcome");
   const spared = (j: number) =>
     options.inapplicable === "fill" ||
+    Boolean(survey.sample.table.hints.data?.includes(j)) ||
     Boolean(options.arm && (outcomes?.includes(j) ?? plan.columns[j].role === "number"));
   const toFill = await planInapplicable(plan, survey, spared);
   if (options.subject) return planVisits(plan, survey.whole!.cells, options);
