@@ -95,7 +95,7 @@ export function covariance(
       const mean = folded(total, stride, last, j) * scale;
       for (let i = max(first, j); i < end; i++) {
         let value = (folded(total, stride, i, j) - folded(total, stride, last, i) * mean) * scale;
-        if (i == j) value = max(value, 0) * (1 + ridge) + <f32>1e-6;
+        value = i == j ? max(value, 0) + <f32>1e-6 : value / (1 + ridge);
         setReal(out, i * stride + j, value);
         setReal(out, j * stride + i, value);
       }

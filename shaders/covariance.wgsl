@@ -26,5 +26,5 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
   if (i == last) { gaussians[item] = folded(base, last, j) * scale + select(0.0, gaussians[item], sizes.weighted != 0u); }
   if (i >= sizes.variables) { return; }
   let value = (folded(base, i, j) - folded(base, last, max(i, j)) * (folded(base, last, min(i, j)) * scale)) * scale;
-  gaussians[item] = select(value, max(value, 0.0) * (1.0 + sizes.ridge) + 1e-6, i == j);
+  gaussians[item] = select(value / (1.0 + sizes.ridge), max(value, 0.0) + 1e-6, i == j);
 }

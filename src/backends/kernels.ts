@@ -23,7 +23,7 @@ export const sharedKernels = {
   change: kernel("length parts offset", "", "current previous squares"),
   /** Adds the lower triangle of each component's Gram matrix to `partials`. */
   gram: kernel("rows stride gaps slots components splits weighted", "", "block pairs fills states gaussians partials"),
-  /** Gram matrices to centres and ridged covariances. */
+  /** Gram matrices to centres and covariances. The ridge shrinks correlations and spares variances, which EM would compound. */
   covariance: kernel("stride variables components weighted", "ridge", "totals gaussians"),
   /** Pulls each covariance toward a scaled prior that weighs `weight` rows. */
   shrink: kernel("stride variables components", "weight", "prior priorPrecision gaussians"),

@@ -28,6 +28,9 @@ export const ID_NAME = new RegExp(
 export const MAYBE_ID_NAME = /^(index|row|no|nr|sample|gene|probe|protein|feature|case|record)$/;
 export const NOTE_NAME =
   /^(notes?|comments?|remarks?|description|(gene ?)?symbol|gene ?names?|pathway|m\/z|mz|retention ?time|redcap .*)$/;
+/** Whole numbers under these names are labels, with no order. */
+export const CODE_NAME =
+  /^(sex|gender|race|ethnic(ity)?|site|cent(er|re)|hospital|clinic|region|country|marital( status)?|religion|occupation|blood (type|group))( code)?$/;
 export const POSITION_NAME = /^(chr|chrom|chromosome|start|end|pos|position|strand)$/;
 export const DATE_NAME = /(^| )(date|dob|datetime|timestamp)( |$)/;
 export const MEASURE_NAME = /^(.|age|time|days?|weeks?|months?|years?|dose|visit|weight|height|score|count)$/;
@@ -63,3 +66,4 @@ export const ROW_LABEL =
 export const FLAG_NAME =
   /^(reverse|(eg\.|is[\W_]?)?decoy|(potential[\W_]|is[\W_])?contaminant|only[\W_]identified[\W_]by[\W_]site)$/i;
 export const PROTEIN_ID_NAME = /^((majority|leading|razor)[\W_])*proteins?([\W_]?(ids?|groups?))?$/i;
+export const PERCENT_NAME = /%|(^|[\W_])(pct|perc(ent(age)?)?)([\W_]|$)/i;

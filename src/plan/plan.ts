@@ -2,6 +2,7 @@
 import type { Natural } from "../table/frame.ts";
 import type { VisitLayout } from "../table/long.ts";
 import type { LongLayout } from "../table/spread.ts";
+import type { Typed } from "../table/types.ts";
 
 export type Kind = "matrix" | "records";
 export type Role = "number" | "category" | "id" | "annotation";
@@ -12,21 +13,16 @@ export interface RowsWhere {
   levels: string[];
 }
 
-export interface PlannedColumn {
+export interface PlannedColumn extends Typed {
   name: string;
   role: Role;
   /** Why it has that role, unless it is simply data. */
   reason?: string;
-  /** What a column of numbers can hold, if not any number. */
-  type?: "whole" | "binary";
   /** A category's levels, the commonest first. */
   levels?: string[];
   /** It is modelled as log(value + shift). */
   shift?: number;
   natural?: Natural;
-  /** From --bounds. */
-  low?: number;
-  high?: number;
   /** Its lowest known value, where that serves as its limit. */
   lowest?: number;
   /** The limit that its gaps lie below: a number, or the column that gives one for each row. */

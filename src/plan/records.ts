@@ -1,14 +1,13 @@
-// Each column of records: its type, its levels and its scale.
+// Each column of records: its scale.
 import { InputError } from "../errors.ts";
 import { leastSquares } from "../math/linear.ts";
 import { deviation, range, skewness, thin } from "../math/statistics.ts";
-import { LevelTally } from "../table/cells.ts";
 import type { PlanOptions } from "./options.ts";
 import type { Plan } from "./plan.ts";
 import { naturalBounds, shiftFor, wantsLog } from "./scale.ts";
 import { numbersIn, type Survey } from "./survey.ts";
+import { planTypes } from "./types.ts";
 
-const MOST_LEVELS = 200;
 /** Whole numbers from here up that never repeat, and all have as many digits, are no measurement. */
 const LEAST_SERIAL = 1e6;
 /** A column that the others give this exactly is a sum of them. */
@@ -37,40 +36,30 @@ function inExactRelation({ sample }: Survey, numeric: number[], column: number):
   return deviation(leastSquares(design, values).residuals) < EXACT * deviation(values);
 }
 
-async function planTypes({ columns }: Plan, survey: Survey, numeric: number[]): Promise<void> {
-  const { hints } = survey.sample.table;
-  const categories = range(columns.length).filter((j) => columns[j].role === "category");
-  const tallies = categories.map((j) => new LevelTally(hints.levels?.get(j)));
-  const binary = new Set(numeric.filter((j) => survey.facts[j].least === 0 && survey.facts[j].most === 1));
-  if (categories.length + binary.size === 0) return;
-  await survey.forEachRow((cells, row) => {
-    for (const j of binary) if (cells.number(row, j) % 1 > 0) binary.delete(j);
-    categories.forEach((j, k) => {
-      if (tallies[k].add(cells, row, j) > MOST_LEVELS)
-        throw new InputError(
-          `column "${columns[j].name}" is past the limit of ${MOST_LEVELS} levels: leave it out with --columns`,
-        );
-    });
-  });
-  categories.forEach((j, k) => (columns[j].levels = tallies[k].commonestFirst()));
-  for (const j of binary) columns[j].type = "binary";
-}
-
 export async function planRecords(plan: Plan, survey: Survey, options: PlanOptions): Promise<void> {
   const { columns } = plan;
   const { log = "auto", zeros } = options;
   const numeric = range(columns.length).filter((j) => columns[j].role === "number");
-  await planTypes(plan, survey, numeric);
   if (zeros === "gaps") [plan.gaps.zeros, plan.reasons.zeros] = [true, "--zeros gaps says so"];
+  const isLimited = (j: number) => survey.facts[j].censored || columns[j].limit !== undefined;
+  // Rounding would lift a fill over its limit.
+  await planTypes(
+    plan,
+    survey,
+    numeric.filter((j) => !isLimited(j)),
+  );
   for (const j of numeric) {
     const facts = survey.facts[j];
+    // A trial's means and deltas need the fractions.
+    if (options.arm && columns[j].type !== "binary" && !survey.sample.table.hints.integers?.includes(j))
+      Object.assign(columns[j], { type: "continuous", values: undefined });
     if (log === "on" && facts.least < 0)
       throw new InputError(`--log on: column "${columns[j].name}" has negative values`);
     columns[j].natural = naturalBounds(facts);
     if (log === "off" || facts.least < 0 || !(facts.most > facts.least) || columns[j].type === "binary") continue;
     const values = numbersIn(survey, j).filter((value) => value !== 0 || !plan.gaps.zeros);
     // What has a detection limit is a concentration, and a linear model would put the values under it below 0.
-    const limited = (facts.censored || columns[j].limit !== undefined) && skewness(values) > 0;
+    const limited = isLimited(j) && skewness(values) > 0;
     if (log === "on" || limited || (wantsLog(values, facts, false) && !inExactRelation(survey, numeric, j)))
       columns[j].shift = shiftFor(values, facts);
   }

@@ -94,7 +94,9 @@ function evidentRole(survey: Survey, column: number): Casting | undefined {
     return annotation(TICKS);
   if (numbers.length > 2 && numbers.every((value) => value > 1e7 && COMPACT_DATE.test(String(value))))
     return annotation("it holds dates");
-  if (/^(sex|gender)$/.test(name) || /^0\d+$/.test(table.text(lowestRow(), column))) {
+  const coded =
+    named.CODE_NAME.test(name) && new Set(numbersIn(survey, column)).size <= Math.min(MOST_GUESSED_LEVELS, count / 2);
+  if (coded || /^(sex|gender)$/.test(name) || /^0\d+$/.test(table.text(lowestRow(), column))) {
     if (new Set(numbers).size > Math.max(2, numbers.length / 2))
       return id("its numbers have leading zeros, and hardly repeat");
     return facts[column].most <= 1 ? undefined : { role: "category", reason: "its numbers are codes" };

@@ -91,26 +91,28 @@ export function writeFills(backend: Backend, blocks: Block[], fills: Float32Arra
   for (const block of blocks) backend.write(block.fills, gapsOf(fills, block));
 }
 
-/** Returns a function that gives the root mean square move of the fills since it was last called. */
-export function watchFills(backend: Backend, blocks: Block[]): () => Promise<number> {
-  const previous = blocks.map((block) => backend.allocate(block.gaps));
-  const partsOf = (block: Block) => Math.min(1024, Math.ceil(block.gaps / 1024));
-  const squares = backend.allocate(sum(blocks.map(partsOf)));
-  const gaps = sum(blocks.map((block) => block.gaps));
+/** Returns a function that gives the root mean square move of the buffers' words since its last call. */
+export function watchChange(backend: Backend, watched: { current: Buffer; length: number }[]): () => Promise<number> {
+  const previous = watched.map(({ length }) => backend.allocate(length));
+  const parts = watched.map(({ length }) => Math.min(1024, Math.ceil(length / 1024)));
+  const squares = backend.allocate(sum(parts));
+  const words = sum(watched.map(({ length }) => length));
   return async () => {
-    let offset = 0;
-    for (const [i, block] of blocks.entries()) {
-      const parts = partsOf(block);
+    watched.forEach((own, i) =>
       backend.run("change", {
-        length: block.gaps,
-        parts,
-        offset,
-        current: block.fills,
+        ...own,
+        parts: parts[i],
+        offset: sum(parts.slice(0, i)),
         previous: previous[i],
         squares,
-      });
-      offset += parts;
-    }
-    return Math.sqrt(sum(await backend.read(squares)) / Math.max(1, gaps));
+      }),
+    );
+    return Math.sqrt(sum(await backend.read(squares)) / Math.max(1, words));
   };
 }
+
+export const watchFills = (backend: Backend, blocks: Block[]): (() => Promise<number>) =>
+  watchChange(
+    backend,
+    blocks.map(({ fills, gaps }) => ({ current: fills, length: gaps })),
+  );

@@ -7,6 +7,7 @@ import { methodNamed, methodNames, methodsThat } from "../methods/registry.ts";
 import { schemas } from "../methods/stored.ts";
 import { isData } from "../plan/plan.ts";
 import { featureCount } from "../table/encoding.ts";
+import { numberTypes } from "../table/types.ts";
 import { fromVersion1 } from "./migrations.ts";
 import type { Model } from "./model.ts";
 
@@ -23,7 +24,8 @@ const column = v.pipe(
     name: v.string(),
     role: v.picklist(["number", "category", "id", "annotation"]),
     reason: maybe(v.string()),
-    type: maybe(v.picklist(["whole", "binary"])),
+    type: maybe(v.picklist(numberTypes)),
+    values: maybe(v.pipe(v.array(finite), v.minLength(2))),
     levels: maybe(texts),
     shift: maybe(finite),
     natural: maybe(v.picklist(["positive", "share"])),

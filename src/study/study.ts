@@ -39,8 +39,8 @@ export function studyOf(
   const hasZeros = plan.gaps.zeros && data.some((j) => !survey || survey.facts[j].least <= 0);
   const cells = hasZeros ? new Cells(given.table, plan.gaps.spellings, data) : given;
   const columns = data.map((column): DataColumn => {
-    const { name, levels, type, shift, natural } = plan.columns[column];
-    return { name, column, levels, type, shift, natural };
+    const { name, levels, type, values, low, high, shift, natural } = plan.columns[column];
+    return { name, column, levels, type, values, low, high, shift, natural };
   });
   const oneUnit = plan.kind === "matrix";
   const study: Study = {

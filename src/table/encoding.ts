@@ -2,12 +2,12 @@
 import { clamp, range, sum } from "../math/statistics.ts";
 import { type Cells, levelKey } from "./cells.ts";
 import { denseFrame, type Feature, type Filled, type Frame, mapFilled } from "./frame.ts";
+import { comesInSteps, snapperOf, type Typed } from "./types.ts";
 
 /** A column to model, and its place in the table at hand. */
-export interface DataColumn extends Pick<Feature, "name" | "column" | "shift" | "natural"> {
+export interface DataColumn extends Pick<Feature, "name" | "column" | "shift" | "natural">, Typed {
   /** A categorical column's levels. The first, the commonest, is the one without an indicator. */
   levels?: string[];
-  type?: "whole" | "binary";
 }
 
 /** A column of one level still has a feature, a constant 0, so that its gaps are seen. */
@@ -18,7 +18,8 @@ export const featureCount = ({ levels }: Pick<DataColumn, "levels">): number =>
 export function encode(cells: Cells, columns: DataColumn[], onNewLevel?: (name: string, level: string) => void): Frame {
   const { table, numbers } = cells;
   const features: Feature[] = [];
-  for (const { name, column, levels, shift, natural } of columns) {
+  for (const each of columns) {
+    const { name, column, levels, shift, natural } = each;
     for (let k = 1; k === 1 || (levels && k < levels.length); k++)
       features.push({
         name,
@@ -26,6 +27,7 @@ export function encode(cells: Cells, columns: DataColumn[], onNewLevel?: (name: 
         indicator: Boolean(levels),
         level: levels?.[k],
         shift,
+        inSteps: comesInSteps(each),
         natural: levels ? "share" : natural,
       });
   }
@@ -60,8 +62,9 @@ export function encode(cells: Cells, columns: DataColumn[], onNewLevel?: (name: 
 /** Fills by table column; a categorical one is the number of its likeliest level. */
 export function decode(cells: Cells, columns: DataColumn[], filled: Filled): Filled {
   const { rows } = cells.table;
+  const snappers = new Map(columns.filter(({ type }) => type).map((each) => [each, snapperOf(each)]));
   const plain = columns.every(
-    (each, i) => !each.levels && !each.type && (i === 0 || each.column > columns[i - 1].column),
+    (each, i) => !each.levels && !snappers.get(each) && (i === 0 || each.column > columns[i - 1].column),
   );
   if (plain) {
     const moved = columns.some(({ column }, j) => column !== j);
@@ -101,8 +104,7 @@ export function decode(cells: Cells, columns: DataColumn[], filled: Filled): Fil
         return isError ? Number(Math.sqrt(chance * (1 - chance)).toFixed(4)) : level;
       }
       if (isError) return integers.has(owner.column) ? Math.ceil(value) : value;
-      if (owner.type === "binary") return clamp(Math.round(value), 0, 1);
-      return owner.type === "whole" ? Math.round(value) + 0 : value;
+      return snappers.get(owner)?.(value) ?? value;
     },
   );
 }

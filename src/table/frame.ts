@@ -13,6 +13,8 @@ export interface Feature {
   /** It is modelled as log(value + shift). */
   shift?: number;
   natural?: Natural;
+  /** Many of its values are equal, as counts and codes are. */
+  inSteps?: boolean;
   /** In a long table, the visit, unless it is the subject's for all of them. */
   visit?: number;
   /** In a long table, the same measurement at the visit before; -1 if there is none. */

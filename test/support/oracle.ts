@@ -29,7 +29,7 @@ export function gaussian(rows, ridge, weights = rows.map(() => 1), spread = unde
     .mmul(centred)
     .add(spread ?? 0)
     .div(total);
-  return { centre, covariance: covariance.add(Matrix.diag(covariance.diag()).mul(ridge)) };
+  return { centre, covariance: covariance.add(Matrix.diag(covariance.diag()).mul(ridge)).div(1 + ridge) };
 }
 
 /** From the covariance side, where the kernels work from the precision. */

@@ -3,7 +3,15 @@ import type { Backend } from "../../backends/backend.ts";
 import type { Buffer } from "../../backends/kernels.ts";
 import { distance } from "../../math/statistics.ts";
 import { forEachGap, gapsIn, type Matrix } from "../../matrix.ts";
-import { type Block, forEachBlock, readGaps, uploadBlocks, watchFills, writeFills } from "../../routines/blocks.ts";
+import {
+  type Block,
+  forEachBlock,
+  readGaps,
+  uploadBlocks,
+  watchChange,
+  watchFills,
+  writeFills,
+} from "../../routines/blocks.ts";
 import { Inverter, Moments } from "../../routines/moments.ts";
 import { condition, pairRows, type Pairs, STATE } from "../../routines/pairs.ts";
 import { number } from "../../specs.ts";
@@ -34,6 +42,7 @@ export class GaussianFit {
   readonly blocks: Block[];
   readonly covariance: Buffer;
   readonly precision: Buffer;
+  /** How far the fills or the covariance have moved. Among unrelated columns the fills rest at once. */
   readonly moved: () => Promise<number>;
   private readonly pairs: Pairs[];
   private readonly moments: Moments;
@@ -56,7 +65,11 @@ export class GaussianFit {
     this.inverter = new Inverter(backend, matrix);
     this.covariance = backend.allocate(matrix.stride ** 2);
     this.precision = start ? backend.upload(start) : backend.allocate(matrix.stride ** 2);
-    this.moved = watchFills(backend, this.blocks);
+    const fillsMoved = watchFills(backend, this.blocks);
+    const covarianceMoved = watchChange(backend, [
+      { current: this.covariance, length: matrix.variables * matrix.stride },
+    ]);
+    this.moved = async () => Math.max(await fillsMoved(), await covarianceMoved());
     if (!start) this.maximise(FIRST_RIDGE);
   }
 
