@@ -2,6 +2,7 @@
 export { expand, pickGaps } from "./block";
 export { condition } from "./condition";
 export { fitness, gapMoments, rowCosts } from "./fitness";
+export { forest } from "./forest";
 export { invertFinish, invertPanel, invertUpdate } from "./invert";
 export { clear } from "./memory";
 export { mix, weigh } from "./mixture";

@@ -1,14 +1,8 @@
 // Cuckoo search's steps. A nest is one value for every gap; gapInfo is each gap's row and lowest value.
 import { gapStarts } from "./block";
 import { at, FAR, real, setReal, setWord, word } from "./memory";
+import { randomBits, uniform } from "./random";
 
-@inline function mix(x: u32): u32 {
-  x = (x ^ (x >> 16)) * 0x7feb352d;
-  x = (x ^ (x >> 15)) * 0x846ca68b;
-  return x ^ (x >> 16);
-}
-@inline function bits(stream: u32, counter: u32): u32 { return mix(stream + counter * 0x9e3779b9); }
-@inline function uniform(stream: u32, counter: u32): f32 { return <f32><i32>(bits(stream, counter) >> 8) / 16777216; }
 @inline function bounded(value: f32, gapInfo: usize, gap: i32): f32 {
   const low = real(gapInfo, 2 * gap + 1);
   return value < low ? low : value > low + 1 ? low + 1 : value;
@@ -22,7 +16,7 @@ export function lay(
   for (let row = from; row < to; row++) {
     const parent = word(parents, first + row) - sourceFirst;
     if (parent < 0 || parent >= sourceRows) continue;
-    const origin = at(source, parent * stride), nest = at(nests, row * stride), stream = bits(seed, first + row);
+    const origin = at(source, parent * stride), nest = at(nests, row * stride), stream = randomBits(seed, first + row);
     setReal(nest, stride - 1, 1);
     if (!terms) {
       memory.copy(nest, origin, <usize>gaps << 2);
@@ -31,7 +25,7 @@ export function lay(
     for (let gap = 0; gap < gaps; gap++) {
       let noise: f32 = 0;
       for (let term = 0; term < terms; term++) noise += 2 * uniform(stream, gap * terms + term) - 1;
-      const halvings = ((bits(~stream, word(gapInfo, 2 * gap)) >> 16) * octaves) >> 16;
+      const halvings = ((randomBits(~stream, word(gapInfo, 2 * gap)) >> 16) * octaves) >> 16;
       const radius = real(radii, first + row) / <f32><i32>(1 << halvings);
       setReal(nest, gap, bounded(real(origin, gap) + radius * noise, gapInfo, gap));
     }
@@ -43,7 +37,7 @@ export function fly(
   goal: usize, gapInfo: usize, nests: usize,
 ): void {
   for (let row = from; row < to; row++) {
-    const nest = at(nests, row * stride), stream = bits(seed, first + row), cuckoo = first + row;
+    const nest = at(nests, row * stride), stream = randomBits(seed, first + row), cuckoo = first + row;
     const reach: f32 = 1 / <f32>(1 << ((cuckoo >> 1) & 7));
     for (let gap = 0; gap < gaps; gap++) {
       let part = reach;

@@ -16,6 +16,8 @@ export interface Matrix {
   gapColumns: Uint32Array;
   /** For each gap, a limit that its value lies below, or Infinity; `doubt` is the chance that a higher value goes missing. */
   ceilings?: { values: Float32Array; doubt: number };
+  /** Each row's cluster, or -1. */
+  clusters?: Int32Array;
 }
 
 export const strideFor = (variables: number): number => roundUp(variables + 1, 8);
@@ -69,10 +71,11 @@ export function gapAt({ gapStarts, gapColumns }: Matrix, row: number, column: nu
 }
 
 export async function selectRows(host: Host, matrix: Matrix, rows: ArrayLike<number>): Promise<Matrix> {
-  const { variables, gapStarts, ceilings } = matrix;
+  const { variables, gapStarts, ceilings, clusters } = matrix;
   const selected = await buildMatrix(host, rows.length, variables, (i, values, start) =>
     values.set(rowOf(matrix, rows[i]), start),
   );
+  if (clusters) selected.clusters = Int32Array.from(rows, (row) => clusters[row]);
   if (!ceilings) return selected;
   const values = new Float32Array(selected.gapColumns.length);
   for (let i = 0; i < rows.length; i++)
@@ -89,6 +92,7 @@ export function sliceRows(matrix: Matrix, from: number, to: number): Matrix {
     values: values.subarray(from * stride, to * stride),
     gapStarts: gapStarts.subarray(from, to + 1).map((start) => start - gapStarts[from]),
     gapColumns: gapColumns.subarray(gapStarts[from], gapStarts[to]),
+    clusters: matrix.clusters?.subarray(from, to),
     ceilings: ceilings && { ...ceilings, values: ceilings.values.subarray(gapStarts[from], gapStarts[to]) },
   };
 }

@@ -8,6 +8,7 @@ const flops: { [K in KernelName]: (sizes: Sizes<K>) => number } = {
   countGaps: (a) => 6 * a.rows * a.stride,
   listGaps: (a) => 10 * a.rows * a.stride,
   regress: (a) => 4 * a.rows * a.count * a.stride * Math.min(a.count, a.stride),
+  forest: (a) => a.groups * a.trees * Math.log2(a.bag) * (a.bag * (2 * a.width + 60) + 30 * a.rows),
   sum: (a) => 2 * a.length * a.count,
   change: (a) => 8 * a.length,
   gram: (a) => a.rows * a.slots * a.stride ** 2,

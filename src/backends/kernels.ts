@@ -86,6 +86,8 @@ const hostKernels = {
   listGaps: kernel("rows stride", "", "cells starts columns"),
   /** lls: each row's fills from the least-squares mix of its `count` nearest donors. */
   regress: kernel("rows stride variables count", "", "block nearest donors units fills"),
+  /** Groups of trees, each for one of the `kinds` of targets: every row's sums over the trees that did not see it. */
+  forest: kernel("known rows width outputs kinds groups trees bag leaf seed", "", "inputs targets totals donors"),
   /** The part of the Gram matrix that involves a fill, at gaps x variables cost. */
   gapGram: kernel("rows stride gaps splits", "", "block fills partials"),
 };

@@ -44,5 +44,5 @@ export const downshift: Method<object> = {
   fillsLow: true,
   fill: async (_, matrix, context) => ({ fills: shifted(matrix, context, 0) }),
   draw: async (_, __, matrix, count, context) =>
-    Array.from({ length: count }, (_draw, i) => shifted(matrix, context, i)),
+    Array.from({ length: count }, (_draw, i) => ({ fills: shifted(matrix, context, i) })),
 };

@@ -60,6 +60,6 @@ export async function fillMatrix(
 
 export async function drawMatrix(model: Fitted, fitted: Matrix, matrix: Matrix, count: number, context: AnyContext) {
   const draws = await methodNamed(model.engine).draw!(model.parameters, fitted, matrix, count, context);
-  for (const draw of draws) keepUnderCeilings(matrix, draw);
+  for (const { fills } of draws) keepUnderCeilings(matrix, fills);
   return draws;
 }

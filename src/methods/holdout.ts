@@ -1,8 +1,8 @@
 import type { Host } from "../backends/backend.ts";
 import { clamp, dot, mean, sum, thin } from "../math/statistics.ts";
-import { gapAt, gapsIn, incompleteRows, type Matrix, sealMatrix } from "../matrix.ts";
+import { buildMatrix, gapAt, gapsIn, incompleteRows, type Matrix, sealMatrix } from "../matrix.ts";
 import { Random } from "../random.ts";
-import type { Context, Findings, Scaling } from "./method.ts";
+import type { Context, Findings, RecordColumn, Scaling } from "./method.ts";
 
 /** A matrix with some known cells hidden. */
 export interface Fold {
@@ -25,6 +25,15 @@ const FEWEST = 300;
 /** Small tables are hidden from several times over, until about this many cells are. */
 const ENOUGH = 1200;
 const PLENTY = 50_000;
+
+async function sealFold(
+  host: Host,
+  { rows, variables, values, clusters }: Matrix,
+  fold: Omit<Fold, "matrix" | "gaps">,
+): Promise<Fold> {
+  const matrix = { ...(await sealMatrix(host, rows, variables, values)), clusters };
+  return { ...fold, matrix, gaps: fold.rows.map((row, i) => gapAt(matrix, row, fold.columns[i])) };
+}
 
 /**
  * Hides cells in the data's own pattern: a row borrows the gaps of another, but only as many as make it as incomplete
@@ -59,25 +68,58 @@ async function hide(host: Host, matrix: Matrix, wanted: number, donors: number[]
       values[row * stride + open[k]] = NaN;
     }
   }
-  const hidden = await sealMatrix(host, rows, variables, values);
-  return { ...fold, matrix: hidden, gaps: fold.rows.map((row, i) => gapAt(hidden, row, fold.columns[i])) };
+  return sealFold(host, { ...matrix, values }, fold);
+}
+
+/** A category's indicators give each other away, so they are hidden together: as one variable, and then spread again. */
+async function hideColumns(
+  host: Host,
+  matrix: Matrix,
+  columns: RecordColumn[],
+  hideIn: (matrix: Matrix) => Promise<Fold>,
+): Promise<Fold> {
+  const { rows, stride } = matrix;
+  const values = await host.place(matrix.values.length);
+  values.set(matrix.values);
+  const chosen = await host.scope(async () =>
+    hideIn(
+      await buildMatrix(host, rows, columns.length, (row, own, start) => {
+        for (let j = 0; j < columns.length; j++) own[start + j] = values[row * stride + columns[j].first];
+      }),
+    ),
+  );
+  const fold = { rows: [] as number[], columns: [] as number[], truth: [] as number[], weights: [] as number[] };
+  chosen.rows.forEach((row, i) => {
+    const { first, count } = columns[chosen.columns[i]];
+    for (let variable = first; variable < first + count; variable++) {
+      fold.rows.push(row);
+      fold.columns.push(variable);
+      fold.truth.push(values[row * stride + variable]);
+      fold.weights.push(chosen.weights[i] / count);
+      values[row * stride + variable] = NaN;
+    }
+  });
+  return sealFold(host, { ...matrix, values }, fold);
 }
 
 /** No folds at all where the table is too small to spare a cell. */
 export async function holdOut(
   matrix: Matrix,
-  { backend, seed, wanted: { saving } }: Context,
+  { backend: { host }, seed, records, wanted: { saving } }: Context,
   { enough = ENOUGH, most = 4, purpose = "hold-out" } = {},
 ): Promise<Fold[]> {
   const random = new Random(seed, purpose);
-  const known = matrix.rows * matrix.variables - matrix.gapColumns.length;
-  const wanted = Math.min(clamp(FEWEST, SHARE * known, MOST_SHARE * known), PLENTY);
   const incomplete = incompleteRows(matrix);
   // A handful of gaps says little about those that a saved model will meet.
   const donors = saving && incomplete.length < 0.05 * matrix.rows ? [] : incomplete;
+  const hideIn = (own: Matrix) => {
+    const known = own.rows * own.variables - own.gapColumns.length;
+    return hide(host, own, Math.min(clamp(FEWEST, SHARE * known, MOST_SHARE * known), PLENTY), donors, random);
+  };
+  const grouped = records && records.length < matrix.variables;
   const folds: Fold[] = [];
   for (let count = 0; count < enough && folds.length < most; count += folds.at(-1)!.gaps.length) {
-    folds.push(await hide(backend.host, matrix, wanted, donors, random));
+    folds.push(await (grouped ? hideColumns(host, matrix, records, hideIn) : hideIn(matrix)));
   }
   return join(folds.map((fold) => fold.gaps)).length < 4 ? [] : folds.filter((fold) => fold.gaps.length > 0);
 }

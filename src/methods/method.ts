@@ -14,6 +14,18 @@ export interface Scaling {
   scales: Float64Array;
 }
 
+/** A column of records: `count` variables from `first` on, which are known or missing together. */
+export interface RecordColumn {
+  name: string;
+  first: number;
+  count: number;
+  /** It is a category, or many of its values are equal. */
+  inSteps: boolean;
+  logged: boolean;
+  /** Other columns give it exactly. */
+  derived: boolean;
+}
+
 export interface Context<O = object> {
   backend: Backend;
   /** The method's own. */
@@ -24,6 +36,8 @@ export interface Context<O = object> {
   scaling: Scaling;
   /** Every variable is measured in the same unit. */
   oneUnit: boolean;
+  /** The columns that the variables stand for, unless they are a matrix's. */
+  records?: RecordColumn[];
   /** Gaps are likelier among low values, and the fills must allow for it. */
   detectionCurve: boolean;
   /** A standardised value in the table's own unit. */
@@ -39,6 +53,19 @@ export interface Prediction {
   errors?: Float32Array;
   /** Known cells moved too, so `fills` is the whole matrix. */
   everyCell?: boolean;
+}
+
+/** The mean of a column's drawn values at the start of a chain, and after each round. */
+export interface Trace {
+  name: string;
+  means: number[];
+}
+
+export interface Draw {
+  fills: Float32Array;
+  /** For each gap, the row whose very value it has, or -1. */
+  donors?: Int32Array;
+  traces?: Trace[];
 }
 
 /** What a method adds to the report. */
@@ -113,7 +140,7 @@ export interface Method<M, O = object> {
   fit(matrix: Matrix, context: Context<O>): Promise<Fit<M>>;
   fill(model: M, matrix: Matrix, context: Context<O>): Promise<Prediction>;
   /** Completed sets of fills for `matrix`, with the uncertainty of the model that was fitted to `fitted` drawn in. */
-  draw?(model: M, fitted: Matrix, matrix: Matrix, count: number, context: Context<O>): Promise<Float32Array[]>;
+  draw?(model: M, fitted: Matrix, matrix: Matrix, count: number, context: Context<O>): Promise<Draw[]>;
   /** Changes the fills in the table's own units, which hidden cells cannot judge. */
   amend?(filled: Filled, frame: Frame, summaries: Summary[]): void;
   updaters?(model: M, names: string[], scaling: Scaling): Updater[];

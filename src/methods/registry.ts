@@ -1,6 +1,6 @@
 // Every method, under the name that --method takes.
 import { columnMeans, downshift } from "./baselines.ts";
-import { auto, em, mixture } from "./blend/index.ts";
+import { auto, em, forest, mixture } from "./blend/index.ts";
 import { cuckoo } from "./cuckoo/index.ts";
 import { emma } from "./emma/index.ts";
 import { locf } from "./locf.ts";
@@ -9,7 +9,7 @@ import { knn } from "./neighbours/knn.ts";
 import { lls } from "./neighbours/lls.ts";
 import { svd } from "./svd.ts";
 
-const registry = { auto, emma, em, mixture, cuckoo, svd, knn, lls, mean: columnMeans, locf, downshift };
+const registry = { auto, emma, em, mixture, forest, cuckoo, svd, knn, lls, mean: columnMeans, locf, downshift };
 
 export type MethodName = keyof typeof registry;
 export const methodNames = Object.keys(registry) as MethodName[];

@@ -115,6 +115,15 @@ function findPanel({ survey, look }: Columns, numeric: number[], rows: ReturnTyp
   return { panel, isAssay: panel.length >= PANEL && oneKind };
 }
 
+/** A few alike columns are no samples, if their names form no series and their values do not go together as samples' do. */
+function areVariables(columns: Columns, numeric: number[]): boolean {
+  if (numeric.length >= PANEL || looksRaw(columns.look(numeric[0]))) return false;
+  const families = [...groupBy(numeric, (column) => named.stemOf(columns.survey.names[column])).values()];
+  return (
+    families.some(({ length }) => length === 1) && (numeric.length < 4 || typicalAgreement(columns, numeric) < AGREEING)
+  );
+}
+
 /** `declared` means that the data columns are given, so that only the kind is open. */
 export function judgeKind(survey: Survey, castings: Casting[], asked: Verdict | undefined, declared: boolean): Verdict {
   if (asked?.kind === "records") return asked;
@@ -185,6 +194,8 @@ export function judgeKind(survey: Survey, castings: Casting[], asked: Verdict | 
 
   if (rows === "features" && best.length > 1)
     return alike("its rows are features, and one block of its columns is alike");
+  if (!hasId && rows === undefined && !asked && areVariables(columns, varying))
+    return records("its few columns have names of their own, and its rows have none");
   if (
     rows !== "people" &&
     categories.length === 0 &&

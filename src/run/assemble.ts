@@ -2,6 +2,7 @@
 import { range } from "../math/statistics.ts";
 import { roundFill } from "../math/rounding.ts";
 import type { Matrix } from "../matrix.ts";
+import type { Draw } from "../methods/method.ts";
 import { type Filled, type Frame, valueAt } from "../table/frame.ts";
 import { modelledIn, restorer, type Scale } from "../table/scaling.ts";
 
@@ -11,7 +12,7 @@ export interface Predicted {
   order: ArrayLike<number>;
   fills: Float32Array;
   errors?: Float32Array;
-  draws?: Float32Array[];
+  draws?: Draw[];
 }
 
 /** A fill that a bound has stopped keeps that bound's digits. */
@@ -58,7 +59,7 @@ function listGaps(frame: Frame, scales: Scale[], { matrix, order }: Predicted) {
 export function assemble(frame: Frame, scales: Scale[], predicted: Predicted, rounded = false): Filled {
   const { starts, columns, sources } = listGaps(frame, scales, predicted);
   const restore = restorer(scales);
-  const restored = (standardised: Float32Array) => {
+  const restored = ({ fills: standardised, donors }: Draw) => {
     const values = new Float64Array(columns.length);
     for (let i = 0; i < values.length; i++) {
       const gap = sources ? sources[i] : i;
@@ -67,9 +68,13 @@ export function assemble(frame: Frame, scales: Scale[], predicted: Predicted, ro
         throw new Error(`the computation broke down in column "${frame.features[columns[i]].name}"`);
     }
     if (rounded) roundFills(values, columns, scales);
+    for (let i = 0; donors && i < values.length; i++) {
+      const donor = donors[sources ? sources[i] : i];
+      if (donor >= 0) values[i] = valueAt(frame, predicted.order[donor], columns[i]);
+    }
     return values;
   };
-  const values = restored(predicted.fills);
+  const values = restored(predicted);
   const errors =
     predicted.errors &&
     values.map((value, i) => {

@@ -3,7 +3,7 @@ import { InputError } from "../errors.ts";
 import { range } from "../math/statistics.ts";
 import { forEachGap, type Matrix, neverKnownTogether, sliceRows } from "../matrix.ts";
 import { drawMatrix, fillMatrix, fitMatrix, type Fitted, UNFITTED } from "../methods/fitting.ts";
-import type { Context, Findings, Prediction, Updater } from "../methods/method.ts";
+import type { Context, Findings, Prediction, RecordColumn, Updater } from "../methods/method.ts";
 import { methodNamed, optionsFor } from "../methods/registry.ts";
 import type { Settings } from "../options.ts";
 import type { GapMeaning } from "../plan/plan.ts";
@@ -43,7 +43,7 @@ export interface FrameFit {
 export function contextFor(
   session: Session,
   scales: Scale[],
-  rest: Pick<Context, "oneUnit" | "detectionCurve">,
+  rest: Pick<Context, "oneUnit" | "detectionCurve" | "records">,
   saving = false,
 ) {
   const { backend, settings, progress, pause } = session;
@@ -61,6 +61,18 @@ export function contextFor(
   };
 }
 
+function recordColumns({ oneUnit, features }: Frame, scales: Scale[]): RecordColumn[] | undefined {
+  if (oneUnit) return undefined;
+  const modelled = modelledIn(scales).map((j) => features[j]);
+  const columns: RecordColumn[] = [];
+  modelled.forEach(({ name, column, visit, indicator, inSteps = false, derived = false, shift }, first) => {
+    const before = modelled[first - 1];
+    if (indicator && before?.column === column && before.visit === visit) columns.at(-1)!.count++;
+    else columns.push({ name, first, count: 1, inSteps: indicator || inSteps, logged: shift !== undefined, derived });
+  });
+  return columns;
+}
+
 /** Whether the method will allow for a limit that the plan infers. One that the file states holds for all. */
 export function allowsForLimits({ method, detectionLimit }: Settings): boolean {
   const { limits } = methodNamed(method);
@@ -76,7 +88,8 @@ export async function matrixOf(
   inferred: boolean,
 ): Promise<Matrix> {
   const matrix = await standardise(session.backend.host, frame, scales, order);
-  const { ceilings } = frame;
+  const { ceilings, clusters } = frame;
+  if (clusters) matrix.clusters = Int32Array.from(order, (row) => clusters[row]);
   if (!ceilings || (ceilings.doubt > 0 && !inferred)) return matrix;
   const [modelled, values] = [modelledIn(scales), new Float32Array(matrix.gapColumns.length)];
   forEachGap(matrix, (gap, row, variable) => {
@@ -135,7 +148,11 @@ export async function fitFrame(
   const context = contextFor(
     session,
     scales,
-    { oneUnit: frame.oneUnit, detectionCurve: allowed && meaning === "detection limit" },
+    {
+      oneUnit: frame.oneUnit,
+      records: recordColumns(frame, scales),
+      detectionCurve: allowed && meaning === "detection limit",
+    },
     saving,
   );
   const own = rows.length < matrix.rows ? sliceRows(matrix, 0, rows.length) : matrix;
@@ -192,7 +209,9 @@ async function predict({ matrix, own, context, model, prediction, order }: Frame
   return {
     ...predicted,
     draws:
-      model === UNFITTED.model ? range(draws).map(() => fills) : await drawMatrix(model, own, matrix, draws, context),
+      model === UNFITTED.model
+        ? range(draws).map(() => ({ fills }))
+        : await drawMatrix(model, own, matrix, draws, context),
   };
 }
 

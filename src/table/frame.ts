@@ -15,6 +15,8 @@ export interface Feature {
   natural?: Natural;
   /** Many of its values are equal, as counts and codes are. */
   inSteps?: boolean;
+  /** Other columns give it exactly. */
+  derived?: boolean;
   /** In a long table, the visit, unless it is the subject's for all of them. */
   visit?: number;
   /** In a long table, the same measurement at the visit before; -1 if there is none. */
@@ -28,6 +30,8 @@ export interface Frame extends Grid {
   oneUnit: boolean;
   /** The limit that a gap lies below, or Infinity; `doubt` is the chance that a higher value goes missing. */
   ceilings?: { at(row: number, feature: number): number; doubt: number };
+  /** Each row's cluster, or -1. */
+  clusters?: Int32Array;
   /** Of all the rows, if they are at hand already. */
   summaries?: Summary[];
   place(row: number, feature: number): string;

@@ -16,6 +16,7 @@ export const plans: { [K in KernelName]: (sizes: Sizes<K>) => Plan } = {
   countGaps: (a) => [a.rows],
   listGaps: (a) => [a.rows],
   regress: (a) => [a.rows, 4 * a.stride + 2 * (a.count * (a.variables + 1) + Math.min(a.count, a.variables) ** 2)],
+  forest: (a) => [a.groups, 2 * a.width + a.outputs + a.rows + 5 * a.bag + 16],
   sum: (a) => [a.length / 4],
   change: (a) => [a.parts],
   gram: (a) => [a.components * a.splits * Math.ceil(a.stride / STRIPE), (DEPTH + 1) * a.stride],

@@ -5,7 +5,7 @@ import { Random } from "../../random.ts";
 import { forEachBlock, gapsOf } from "../../routines/blocks.ts";
 import { condition, pairRows } from "../../routines/pairs.ts";
 import { lowerDraws } from "../ceilings.ts";
-import type { Context } from "../method.ts";
+import type { Context, Draw } from "../method.ts";
 import { shiftFills } from "./curve.ts";
 import { conditionRows, GaussianFit, LEAST_RIDGE, stepFlops } from "./gaussian.ts";
 import type { BlendOptions } from "./learners/learner.ts";
@@ -50,7 +50,7 @@ export async function drawFromBlend(
   const ample = rows >= 5 * variables;
   const ridge = options.ridge ?? (ample ? LEAST_RIDGE : model.forDraws!.ridge);
   const widening = ample ? Math.sqrt((rows + variables) / (rows - variables)) : Math.max(1, model.forDraws!.widening);
-  const draws: Float32Array[] = [];
+  const draws: Draw[] = [];
   while (draws.length < count) {
     context.progress("drawing", draws.length, count);
     const random = new Random(seed, `draw ${draws.length}`);
@@ -80,7 +80,7 @@ export async function drawFromBlend(
       for (let gap = 0; gap < fills.length; gap++) drawn[gap] += fills[gap];
     }
     lowerDraws(matrix, drawn, fills, plainVariances!, random);
-    draws.push(drawn);
+    draws.push({ fills: drawn });
   }
   return draws;
 }

@@ -1,11 +1,12 @@
 // em, mixture and auto are three recipes for one kind of model: a blend.
 import { always, type Context, gramCost, limitVariables, type Method, MOST_VARIABLES } from "../method.ts";
 import type { Matrix } from "../../matrix.ts";
+import { drawByChains } from "../records/chains.ts";
 import { rankOption } from "../svd.ts";
 import { drawFromBlend } from "./draws.ts";
 import { gaussianOptions, stepFlops } from "./gaussian.ts";
 import { learnBlend, ROWS_PER_VARIABLE } from "./learn.ts";
-import { learnerKinds } from "./learners/index.ts";
+import { learnerKinds, savableKinds } from "./learners/index.ts";
 import type { BlendOptions } from "./learners/learner.ts";
 import { type Blend, describeBlend, fillBlend, storedBlend } from "./model.ts";
 import { residualsAffordable } from "./residuals.ts";
@@ -37,16 +38,29 @@ export const em: Method<Blend, Omit<BlendOptions, "rank">> = blendOf(30, () => G
 
 export const mixture: typeof em = blendOf(300, () => ({ ...GAUSSIAN_ALONE, learners: ["gaussian", "mixture"] }));
 
+const drawWithDonors: typeof drawFromBlend = async (model, fitted, matrix, count, context) => {
+  const starts = await drawFromBlend(model, fitted, matrix, count, context);
+  return context.records ? drawByChains(matrix, fitted.rows, starts, context) : starts;
+};
+
+export const forest: typeof em = {
+  ...blendOf(100, () => ({ ...GAUSSIAN_ALONE, learners: ["forest"] })),
+  draw: drawWithDonors,
+  stored: undefined,
+  contends: undefined,
+};
+
 /** Past this work for one EM step, `auto` takes the low-rank model. */
 const GAUSSIAN_FLOPS = 2e11;
 
 export const auto: Method<Blend, BlendOptions> = {
   ...blendOf(300, (matrix, { wanted }) => ({
-    learners: learnerKinds,
+    learners: wanted.saving ? savableKinds : learnerKinds,
     weighted: true,
     neighbours: !wanted.saving && residualsAffordable(matrix),
   })),
   options: { ...gaussianOptions, ...rankOption },
+  draw: drawWithDonors,
   limits: "always",
   standIn(matrix, { wanted }) {
     const { rows, variables } = matrix;

@@ -9,7 +9,7 @@ import type { Schemas } from "../stored.ts";
 import { type Calibration, rowSpreads, standardError } from "./calibration.ts";
 import { type Curve, shiftFills } from "./curve.ts";
 import { conditionRows } from "./gaussian.ts";
-import { type LearnerKind, learnerKinds, learnerOf } from "./learners/index.ts";
+import { type LearnerKind, learnerOf, savableKinds } from "./learners/index.ts";
 import type { Guess } from "./learners/learner.ts";
 import { neighbourResiduals } from "./residuals.ts";
 
@@ -45,8 +45,8 @@ export function storedBlend(schemas: Schemas, variables: number) {
   const { array, check, finite, floats, literal, object, optional, pipe, variant } = schemas;
   const member = variant(
     "kind",
-    learnerKinds.map((kind) =>
-      object({ kind: literal(kind), weight: finite, parameters: learnerOf(kind).stored(schemas, variables) }),
+    savableKinds.map((kind) =>
+      object({ kind: literal(kind), weight: finite, parameters: learnerOf(kind).stored!(schemas, variables) }),
     ),
   );
   return object({
@@ -72,6 +72,17 @@ export function mix(arrays: ArrayLike<number>[], weights: number[]): Float32Arra
   return total;
 }
 
+/** The guesses, each giving way where another stands alone. */
+export function giveWay<G extends Guess>(guesses: G[]): G[] {
+  const leader = guesses.find(({ sole }) => sole?.length);
+  if (!leader) return guesses;
+  return guesses.map((guess) => {
+    const fills = guess.fills.slice();
+    for (const gap of leader.sole!) fills[gap] = leader.fills[gap];
+    return { ...guess, fills };
+  });
+}
+
 export async function fillBlend(model: Blend, matrix: Matrix, context: Context): Promise<Prediction> {
   const { precision, curve, calibration, neighbours } = model;
   const wantsErrors = Boolean(context.wanted.errors && calibration);
@@ -89,7 +100,7 @@ export async function fillBlend(model: Blend, matrix: Matrix, context: Context):
   }
   const mixed = (part: keyof Guess) =>
     mix(
-      guesses.map((guess) => guess[part]!),
+      giveWay(guesses).map((guess) => guess[part]!),
       weights,
     );
   const fills = mixed("fills");

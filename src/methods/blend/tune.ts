@@ -8,7 +8,7 @@ import { calibrate, type Calibration, rowSpreads, UNCALIBRATED } from "./calibra
 import { chooseRidge, conditionRows, FIRST_RIDGE, GaussianFit } from "./gaussian.ts";
 import { type LearnerKind, learnerOf } from "./learners/index.ts";
 import type { BlendOptions, Guess } from "./learners/learner.ts";
-import { byKind, type Member, mix, ONLY_GAUSSIAN, parametersOf } from "./model.ts";
+import { byKind, giveWay, type Member, mix, ONLY_GAUSSIAN, parametersOf } from "./model.ts";
 import { neighbourResiduals } from "./residuals.ts";
 
 export interface Recipe {
@@ -132,13 +132,16 @@ export async function tune(
       const found = await learnerOf(kind).audition(stage, context, earlier && parametersOf(earlier.get(kind)!));
       candidates.push(...found.map((candidate) => ({ ...candidate, kind })));
     }
-    auditions.push({ fold, precision, candidates });
+    auditions.push({ fold, precision, candidates: giveWay(candidates) });
   };
   for (const [i, fold] of folds.entries()) await audition(fold, fits[i], options.ridge ? 6 : 2);
 
   const truth = truthOf(folds);
   const predictions = hiddenPart(auditions, "fills");
-  const weights = weighted ? weigh(predictions, truth) : predictions.map(() => 1 / predictions.length);
+  const floors = auditions[0].candidates.map(({ kind }) => learnerOf(kind).leastWeight ?? 0);
+  const weights = weighted
+    ? weigh(predictions, truth).map((weight, k) => floors[k] + (1 - sum(floors)) * weight)
+    : predictions.map(() => 1 / predictions.length);
   const predicted = Array.from(mix(predictions, weights));
   const neighbours = recipe.neighbours ? await tryNeighbours(auditions, weights, predicted, context) : undefined;
   const [{ precision: start, candidates }] = auditions;

@@ -14,6 +14,8 @@ export type BlendOptions = ValuesOf<typeof gaussianOptions & typeof rankOption>;
 export interface Guess {
   fills: Float32Array;
   variances?: Float32Array;
+  /** Gaps at which no other learner's guess can be averaged with this one. */
+  sole?: number[];
 }
 
 /** A matrix with some cells hidden, and the Gaussian that has settled on it. */
@@ -34,12 +36,15 @@ export interface Learner<P> {
   words: string;
   /** A member's name among the report's weights. */
   label(parameters: P): string;
+  /** Its share whatever the hidden cells say; they divide the rest. */
+  leastWeight?: number;
   /** Fits as many members as suit the matrix, maybe none; or, on a later fold, one like each of `chosen`. */
   audition(stage: Stage, context: Context<BlendOptions>, chosen?: P[]): Promise<(Guess & { parameters: P })[]>;
   /** Finishes the members that got a weight, on all the cells. */
   refit(members: P[], fit: GaussianFit, context: Context<BlendOptions>): Promise<P[]>;
   guess(members: P[], matrix: Matrix, gaussian: Guess, context: Context): Promise<Guess[]>;
-  stored(schemas: Schemas, variables: number): GenericSchema<unknown, P>;
+  /** Without it the learner needs the rows themselves, and a saved model does without it. */
+  stored?(schemas: Schemas, variables: number): GenericSchema<unknown, P>;
 }
 
 /** A learner with nothing to learn. */

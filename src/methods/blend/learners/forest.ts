@@ -1,0 +1,133 @@
+// For each column of records, forests on the Gaussian's fills of the others. They are grown anew for each guess.
+import { clamp, extent, range, roundUp, sum } from "../../../math/statistics.ts";
+import { buildMatrix, forEachGap, gapAt, type Matrix, rowOf } from "../../../matrix.ts";
+import { Random } from "../../../random.ts";
+import { MOST_INPUTS } from "../../../routines/forest.ts";
+import type { Context, RecordColumn } from "../../method.ts";
+import { addClusterEffects } from "../../records/clusters.ts";
+import { gatherInputs, outputsIn, outputsOf, rowsOf, variableFrom } from "../../records/columns.ts";
+import { stack } from "../../records/stack.ts";
+import { conditionRows, stepFlops } from "../gaussian.ts";
+import type { Guess, Learner } from "./learner.ts";
+
+/** The rows to learn from, which is why no saved model has a forest. */
+interface Lesson {
+  matrix: Matrix;
+  precision: Float32Array;
+}
+
+const TREES = { audition: 24, guess: 64 };
+const LEAF = 3;
+/** Each column conditions its rows anew. Together they get this much work, but never fewer rows than the least. */
+const CONDITIONING_FLOPS = 2e10;
+const EXAMPLES = { least: 500, most: 8000 };
+/** Past this many variables the Gaussian has enough to go on, and a forest for each costs more than all else. */
+const MOST_VARIABLES = MOST_INPUTS / 4;
+
+function withFills(matrix: Matrix, fills: Float32Array) {
+  const { stride } = matrix;
+  const values = matrix.values.slice();
+  forEachGap(matrix, (gap, row, variable) => (values[row * stride + variable] = fills[gap]));
+  return { values, stride };
+}
+
+/** The `rows` filled as if the column were unknown, so that they look like the rows to fill. */
+function filledWithout({ first, count }: RecordColumn, rows: number[], lesson: Lesson, { backend: { host } }: Context) {
+  return host.scope(async () => {
+    const hidden = await buildMatrix(host, rows.length, lesson.matrix.variables, (i, values, start) => {
+      values.set(rowOf(lesson.matrix, rows[i]), start);
+      values.fill(NaN, start + first, start + first + count);
+    });
+    return withFills(hidden, (await conditionRows(host, lesson.precision, hidden, false)).fills);
+  });
+}
+
+/** The mean of logarithms is too low a guess for the value itself, so a logged column is predicted in its own units. */
+async function inOwnUnits(
+  spread: number,
+  targets: Float32Array,
+  linear: Float32Array,
+  predict: (targets: Float32Array, linear: Float32Array) => Promise<Float32Array>,
+): Promise<Float32Array> {
+  const { least, most } = extent(targets);
+  const raise = (z: number) => Math.exp(spread * (clamp(z, least, most) - most));
+  const [raised, typical] = [targets.map(raise), linear.map(raise)];
+  const smearing = sum(raised) / sum(typical.subarray(0, targets.length));
+  const predictions = await predict(
+    raised,
+    typical.map((value) => smearing * value),
+  );
+  return predictions.map((value) => most + Math.log(Math.max(value, raise(least))) / spread);
+}
+
+/** `only` narrows the work to some rows of some columns. */
+async function guessFrom(
+  lesson: Lesson,
+  matrix: Matrix,
+  gaussian: Guess,
+  trees: number,
+  context: Context,
+  only?: (column: RecordColumn) => number[],
+): Promise<Guess> {
+  const { backend, scaling, records = [] } = context;
+  const random = new Random(context.seed, "forest");
+  const fills = gaussian.fills.slice();
+  const filled = withFills(matrix, fills);
+  const affordable = (lesson.matrix.rows * CONDITIONING_FLOPS) / stepFlops(lesson.matrix) / records.length;
+  const sole: number[] = [];
+  const variables = range(matrix.variables);
+  const width = roundUp(matrix.variables, 8);
+  for (const [done, column] of records.entries()) {
+    await context.pause("growing forests", done, records.length);
+    const wanted = only?.(column) ?? rowsOf(matrix, column, false);
+    if (wanted.length === 0) continue;
+    const all = rowsOf(lesson.matrix, column, true);
+    const known = Math.min(all.length, Math.floor(clamp(affordable, EXAMPLES.least, EXAMPLES.most)));
+    const taught = known < all.length ? random.shuffleFront(all, known).slice(0, known) : all;
+    const rows = known + wanted.length;
+    const examples = { inputs: new Float32Array(rows * width), width, rows, known, outputs: outputsOf(column) };
+    gatherInputs(examples, 0, await filledWithout(column, taught, lesson, context), range(known), variables);
+    gatherInputs(examples, known, filled, wanted, variables);
+    const linear = outputsIn(column, scaling, { values: examples.inputs, stride: width }, range(rows));
+    const targets = outputsIn(column, scaling, lesson.matrix, taught);
+    const growing = { trees, leaf: LEAF, seed: random.bits() };
+    const spread = scaling.scales[column.first];
+    const clusters = matrix.clusters && [
+      ...taught.map((row) => lesson.matrix.clusters![row]),
+      ...wanted.map((row) => matrix.clusters![row]),
+    ];
+    const predict = async (own: Float32Array, base: Float32Array) => {
+      const predictions = await stack(backend.host, examples, own, base, growing);
+      if (clusters) addClusterEffects({ ...examples, predictions, targets: own }, clusters);
+      return predictions;
+    };
+    const predictions = await (column.logged ? inOwnUnits(spread, targets, linear, predict) : predict(targets, linear));
+    wanted.forEach((row, i) => {
+      const gap = gapAt(matrix, row, column.first);
+      if (column.logged || matrix.clusters) sole.push(...range(column.count).map((k) => gap + k));
+      for (let k = 0; k < column.count; k++) fills[gap + k] = variableFrom(column, scaling, predictions, known + i, k);
+    });
+  }
+  return { ...gaussian, fills, sole };
+}
+
+export const forest: Learner<Lesson> = {
+  words: "extremely randomised trees",
+  label: () => "forest",
+  // It is weighed within itself on all known cells, which says more than the few hidden ones can.
+  leastWeight: 0.5,
+  async audition({ fold, fit, gaussian }, context) {
+    if (!context.records || fold.matrix.variables < 2 || fold.matrix.variables > MOST_VARIABLES) return [];
+    const lesson = { matrix: fold.matrix, precision: await context.backend.read(fit.precision) };
+    const hiddenIn = ({ first, count }: RecordColumn) => [
+      ...new Set(fold.rows.filter((_, i) => fold.columns[i] >= first && fold.columns[i] < first + count)),
+    ];
+    return [
+      { ...(await guessFrom(lesson, fold.matrix, gaussian, TREES.audition, context, hiddenIn)), parameters: lesson },
+    ];
+  },
+  refit: async (_, { matrix, precision }, { backend }) => [{ matrix, precision: await backend.read(precision) }],
+  guess: async ([lesson], matrix, gaussian, context) => [
+    await guessFrom(lesson, matrix, gaussian, TREES.guess, context),
+  ],
+};
