@@ -16,12 +16,13 @@ export interface Growing {
   /** For each forest. */
   trees: number;
   leaf: number;
+  /** The most rows that one tree learns from. */
+  mostBag: number;
   seed: number;
 }
 
 /** A tree sees this share of the known rows, and the rest judge it. */
 const BAG_SHARE = 0.7;
-const MOST_BAG = 4000;
 /** Each forest grows in this many parts, which threads share. It is fixed, so that their number changes no sum. */
 const PARTS = 2;
 
@@ -29,14 +30,19 @@ const PARTS = 2;
  * Grows a forest for each of `targets`. It predicts every row from the trees that did not see it, and 0 if all did.
  * `donors` has, for each row without a target, a known row from its leaf in the first forest.
  */
-export function growForests(host: Host, examples: Examples, targets: Float32Array[], { trees, leaf, seed }: Growing) {
+export function growForests(
+  host: Host,
+  examples: Examples,
+  targets: Float32Array[],
+  { trees, leaf, mostBag, seed }: Growing,
+) {
   const { rows, known, outputs } = examples;
   const [kinds, groups] = [targets.length, PARTS * targets.length];
   return host.scope(async () => {
     const allTargets = host.allocate(kinds * known * outputs);
     targets.forEach((own, kind) => host.write(allTargets, own, kind * own.length));
     const [totals, donors] = [host.allocate(groups * rows * (outputs + 1)), host.allocate(groups * rows)];
-    const bag = Math.min(MOST_BAG, Math.ceil(BAG_SHARE * known));
+    const bag = Math.min(mostBag, Math.ceil(BAG_SHARE * known));
     const shape = { ...examples, kinds, groups, trees: Math.ceil(trees / PARTS), bag, leaf, seed };
     host.run("forest", { ...shape, inputs: host.lend(examples.inputs), targets: allTargets, totals, donors });
     const sums = await host.read(totals);

@@ -16,10 +16,10 @@ const FEWEST_DONORS = 15;
 const MOST_PREDICTORS = 100;
 const ROWS_PER_PREDICTOR = 3;
 /** A round leaves about the gaps' share of the start's error, and rounds go on until this much is left. */
-const START_LEFT = 0.02;
+const START_LEFT = 0.06;
 const MOST_ROUNDS = 15;
 /** Forests cost most, so only the last rounds have them: as many as keep cells x columns within this. */
-const FOREST_WORK = 1e5;
+const FOREST_WORK = 5e4;
 
 /** What does not change from one visit of a column to the next. */
 interface Equation extends Problem {

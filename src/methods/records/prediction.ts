@@ -8,13 +8,12 @@ import { gatherInputs, outputsOf } from "./columns.ts";
 import { regress } from "./regression.ts";
 import { growBoth } from "./stack.ts";
 
-const GROWING = { trees: 24, leaf: 3 };
+const GROWING = { trees: 12, leaf: 4, mostBag: 2000 };
 
 /** In deviations. An outlier's square would decide its row's draw alone. */
 const LARGEST_FACTOR = 3.5;
 
-export const productOf = (a: number, b: number): number =>
-  clamp(a, -LARGEST_FACTOR, LARGEST_FACTOR) * clamp(b, -LARGEST_FACTOR, LARGEST_FACTOR);
+export const factorOf = (value: number): number => clamp(value, -LARGEST_FACTOR, LARGEST_FACTOR);
 
 export interface Problem {
   column: RecordColumn;
@@ -59,7 +58,7 @@ export function predictColumn(
     products.forEach(([a, b], k) => {
       const { values, stride } = state;
       for (let i = 0, at = predictors.length + k; i < rows; i++, at += width)
-        examples.inputs[at] = productOf(values[order[i] * stride + a], values[order[i] * stride + b]);
+        examples.inputs[at] = factorOf(values[order[i] * stride + a]) * factorOf(values[order[i] * stride + b]);
     });
     for (let row = 1; row <= rows; row++) examples.inputs[row * width - 1] = 1;
     put(0, targets);
@@ -68,7 +67,8 @@ export function predictColumn(
 
     // Trees must see a known row's prediction as it would be without that row.
     const leftOut = linear.slice();
-    for (let i = 0; i < targets.length; i++) leftOut[i] = targets[i] - freedom(plain) * (targets[i] - linear[i]);
+    const stretch = freedom(plain);
+    for (let i = 0; i < targets.length; i++) leftOut[i] = targets[i] - stretch * (targets[i] - linear[i]);
     put(0, leftOut);
     const grown = await growBoth(host, examples, targets, leftOut, { ...GROWING, seed: random?.bits() ?? 0 });
     const extras = grown && known > 2 * (plain + 2 * outputs) ? [grown.alone, grown.corrections] : [];

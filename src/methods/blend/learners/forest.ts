@@ -16,11 +16,14 @@ interface Lesson {
   precision: Float32Array;
 }
 
-const TREES = { audition: 24, guess: 64 };
-const LEAF = 3;
+/** Hidden cells only divide the weight, which rougher forests show as well. */
+const AUDITION = { trees: 10, leaf: 3, mostBag: 2000 };
+/** Small tables can afford more trees, and need them: `work` is trees x rows x variables x columns. */
+const TREES = { least: 32, most: 192, work: 1.2e7 };
+const GUESS = { leaf: 3, mostBag: 4000 };
 /** Each column conditions its rows anew. Together they get this much work, but never fewer rows than the least. */
 const CONDITIONING_FLOPS = 2e10;
-const EXAMPLES = { least: 500, most: 8000 };
+const FEWEST_EXAMPLES = 500;
 /** Past this many variables the Gaussian has enough to go on, and a forest for each costs more than all else. */
 const MOST_VARIABLES = MOST_INPUTS / 4;
 
@@ -65,7 +68,7 @@ async function guessFrom(
   lesson: Lesson,
   matrix: Matrix,
   gaussian: Guess,
-  trees: number,
+  size: typeof AUDITION,
   context: Context,
   only?: (column: RecordColumn) => number[],
 ): Promise<Guess> {
@@ -82,7 +85,7 @@ async function guessFrom(
     const wanted = only?.(column) ?? rowsOf(matrix, column, false);
     if (wanted.length === 0) continue;
     const all = rowsOf(lesson.matrix, column, true);
-    const known = Math.min(all.length, Math.floor(clamp(affordable, EXAMPLES.least, EXAMPLES.most)));
+    const known = Math.min(all.length, Math.floor(clamp(affordable, FEWEST_EXAMPLES, 2 * size.mostBag)));
     const taught = known < all.length ? random.shuffleFront(all, known).slice(0, known) : all;
     const rows = known + wanted.length;
     const examples = { inputs: new Float32Array(rows * width), width, rows, known, outputs: outputsOf(column) };
@@ -90,7 +93,7 @@ async function guessFrom(
     gatherInputs(examples, known, filled, wanted, variables);
     const linear = outputsIn(column, scaling, { values: examples.inputs, stride: width }, range(rows));
     const targets = outputsIn(column, scaling, lesson.matrix, taught);
-    const growing = { trees, leaf: LEAF, seed: random.bits() };
+    const growing = { ...size, seed: random.bits() };
     const spread = scaling.scales[column.first];
     const clusters = matrix.clusters && [
       ...taught.map((row) => lesson.matrix.clusters![row]),
@@ -122,12 +125,12 @@ export const forest: Learner<Lesson> = {
     const hiddenIn = ({ first, count }: RecordColumn) => [
       ...new Set(fold.rows.filter((_, i) => fold.columns[i] >= first && fold.columns[i] < first + count)),
     ];
-    return [
-      { ...(await guessFrom(lesson, fold.matrix, gaussian, TREES.audition, context, hiddenIn)), parameters: lesson },
-    ];
+    return [{ ...(await guessFrom(lesson, fold.matrix, gaussian, AUDITION, context, hiddenIn)), parameters: lesson }];
   },
   refit: async (_, { matrix, precision }, { backend }) => [{ matrix, precision: await backend.read(precision) }],
-  guess: async ([lesson], matrix, gaussian, context) => [
-    await guessFrom(lesson, matrix, gaussian, TREES.guess, context),
-  ],
+  async guess([lesson], matrix, gaussian, context) {
+    const { rows, variables } = lesson.matrix;
+    const trees = clamp(TREES.work / (rows * variables * context.records!.length), TREES.least, TREES.most);
+    return [await guessFrom(lesson, matrix, gaussian, { ...GUESS, trees }, context)];
+  },
 };

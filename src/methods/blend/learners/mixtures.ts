@@ -18,11 +18,13 @@ const MIXTURE_FLOPS = 2e10;
 /** Mixtures are given up if the first cannot take this share off the squared error. */
 const LEAST_GAIN = 1e-3;
 
-function sizesFor(matrix: Matrix, least: number): number[] {
+/** Beside a forest, which finds all coarser structure, only the first and the finest are worth their cost. */
+function sizesFor(matrix: Matrix, least: number, besideForest: boolean): number[] {
   const { rows, stride, variables } = matrix;
   if (variables < 2) return [];
   const fitting = SIZES.filter((size) => 40 + size * ROWS_PER_COMPONENT <= rows && size * stride ** 2 <= MIXTURE_WORDS);
-  return fitting.slice(0, Math.max(least, Math.floor(MIXTURE_FLOPS / stepFlops(matrix))));
+  const sizes = fitting.slice(0, Math.max(least, Math.floor(MIXTURE_FLOPS / stepFlops(matrix))));
+  return besideForest ? sizes.filter((size) => size === sizes[0] || size === Math.max(...sizes)) : sizes;
 }
 
 /** Takes the slope two standard errors high, so that a few hidden cells never rule a member out. */
@@ -49,7 +51,8 @@ export const mixture: Learner<Mixture> = {
   words: "Student-t mixtures",
   label: ({ components }) => `mixture of ${components}`,
   async audition({ fold, fit, gaussian, whole, weighted, decides }, context, chosen) {
-    const sizes = chosen?.map(({ components }) => components) ?? sizesFor(whole, weighted ? 0 : 2);
+    const besideForest = Boolean(weighted && context.records && !context.wanted.saving);
+    const sizes = chosen?.map(({ components }) => components) ?? sizesFor(whole, weighted ? 0 : 2, besideForest);
     if (sizes.length === 0) return [];
     const starts = [...sizes.toSorted((a, b) => a - b).entries()];
     const tryOut = async (wanted: (size: number) => boolean) => {
