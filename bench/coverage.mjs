@@ -163,7 +163,6 @@ if (process.argv[1] === fileURLToPath(import.meta.url)) {
   const [runs = 300, rscript] = process.argv.slice(2);
   const shown = (found) => `${found.estimate.toFixed(3)}, ${(100 * found.coverage).toFixed(0)}%`;
   for (const [name, study] of Object.entries(studies)) {
-    if (process.env.ONLY && !name.match(process.env.ONLY)) continue;
     const theirs = rscript ? [shown(miceCoverage(study, +runs, rscript))] : [];
     console.log([name, +study.truth.toFixed(2), shown(await coverage(study, +runs)), ...theirs].join(" | "));
   }

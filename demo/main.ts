@@ -7,7 +7,7 @@ import { hideResult, showResult } from "./steps/result.ts";
 import { describeBackend, runTask, tasks } from "./tasks.ts";
 
 const READING =
-  "kind columns categorical missing zeros inapplicable log detectionLimit limit bounds feature sample value sheet layer header decimal".split(
+  "kind columns categorical missing zeros inapplicable inform by cluster derived log detectionLimit limit bounds feature sample value sheet layer header decimal".split(
     " ",
   );
 const EXAMPLE_DESIGNS: Record<ExampleName, Chosen> = {

@@ -2,7 +2,7 @@
 import type { Matrix } from "../matrix.ts";
 import { keepUnderCeilings } from "./ceilings.ts";
 import { atHidden, errorsByVariable, holdOut, judge } from "./holdout.ts";
-import type { Context, Fit, Prediction } from "./method.ts";
+import type { Context, Findings, Fit, Prediction } from "./method.ts";
 import { type MethodName, methodNamed } from "./registry.ts";
 
 type AnyContext = Context<Record<string, unknown>>;
@@ -21,7 +21,10 @@ export const UNFITTED: Fit<Fitted> = {
   findings: { iterations: 0, converged: true },
 };
 
-export const describeFitted = ({ engine, parameters }: Fitted): string => methodNamed(engine).sentence(parameters);
+export function describeFitted({ engine, parameters }: Fitted, { chains }: Findings): string {
+  const model = methodNamed(engine).sentence(parameters);
+  return chains ? `chained equations with predictive mean matching, started from ${model}` : model;
+}
 
 export async function fitMatrix(name: MethodName, matrix: Matrix, context: AnyContext): Promise<Fit<Fitted>> {
   const standIn = methodNamed(name).standIn?.(matrix, context);

@@ -76,6 +76,8 @@ export interface Findings {
   choices?: string[];
   /** The root mean square move of the fills in each iteration, in column deviations. */
   convergence?: number[];
+  /** For each column that was drawn by chained equations, each chain's means. */
+  chains?: { name: string; means: number[][] }[];
   ridge?: number;
   weights?: Record<string, number>;
   detectionLimit?: boolean;

@@ -34,7 +34,9 @@ export function adaptPlan(saved: Plan, table: Table, options: PlanOptions): { pl
     table.names,
   );
   const data = range(places.length).filter((i) => isData(saved.columns[i]));
-  const absent = data.filter((i) => places[i] === undefined).map((i) => saved.columns[i].name);
+  const { visits } = saved;
+  const needed = [...data, ...(visits ? [...visits.subject, visits.time, visits.keepEmpty ?? []].flat() : [])];
+  const absent = needed.filter((i) => places[i] === undefined).map((i) => saved.columns[i].name);
   if (absent.length > 0)
     throw new InputError(
       `the model needs columns that are not here: ${listSome(absent)}. An empty column of that name will do`,
@@ -56,8 +58,24 @@ export function adaptPlan(saved: Plan, table: Table, options: PlanOptions): { pl
   const zeros =
     options.zeros && options.zeros !== "auto" ? options.zeros === "gaps" : Boolean(saved.gaps.zeros || byTool);
   const labelRows = labelRowsOf(table, spellings).map(labelName);
+  const here = (indices: number[]) => indices.flatMap((i) => places[i] ?? []);
+  const laid = visits && {
+    order: visits.order,
+    subject: here(visits.subject),
+    time: places[visits.time]!,
+    keepEmpty: places[visits.keepEmpty ?? -1],
+    constant: here(visits.constant),
+  };
   return {
-    plan: { ...saved, columns, labelRows, flags: undefined, gaps: { ...saved.gaps, spellings, zeros }, doubts: [] },
+    plan: {
+      ...saved,
+      columns,
+      labelRows,
+      visits: laid,
+      flags: undefined,
+      gaps: { ...saved.gaps, spellings, zeros },
+      doubts: [],
+    },
     order: data.map((i) => places[i]!),
   };
 }

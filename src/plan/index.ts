@@ -5,6 +5,7 @@ import { valueAt } from "../table/frame.ts";
 import { selectColumns } from "../table/select.ts";
 import { type Spread, spreadMatrix } from "../table/spread.ts";
 import { listSome, plural } from "../wording.ts";
+import { planDerived } from "./derived.ts";
 import { mostlyEmpty, passedOver, suspectCodes } from "./doubts.ts";
 import { glimpseOf } from "./glimpse.ts";
 import { planInapplicable } from "./inapplicable.ts";
@@ -20,6 +21,7 @@ import { findRepeats } from "./repeats.ts";
 import { type Casting, castColumns } from "./roles.ts";
 import { applyAskedBounds } from "./scale.ts";
 import { findLimits, pairedLimits, planLimits } from "./stated.ts";
+import { planSteering } from "./steering.ts";
 import { type Pieces, type Survey, type Surveying, surveyTable } from "./survey.ts";
 import { planVisits } from "./visits.ts";
 import type { Table } from "../table/table.ts";
@@ -50,7 +52,7 @@ function declaredData(
       long,
       data: [long.value],
       source: "the long layout",
-      verdict: byTool ?? matrix("it has a row for each feature and sample"),
+      verdict: (options.feature ? undefined : byTool) ?? matrix("it has a row for each feature and sample"),
     };
   if (options.columns)
     return {
@@ -90,7 +92,7 @@ async function planRows(plan: Plan, survey: Survey, options: PlanOptions): Promi
     Boolean(options.arm && (outcomes?.includes(j) ?? plan.columns[j].role === "number"));
   const toFill = await planInapplicable(plan, survey, spared);
   if (options.subject) return planVisits(plan, survey.whole!.cells, options);
-  const repeats = options.kind === "records" ? undefined : await findRepeats(plan, survey);
+  const repeats = options.kind === "records" || options.cluster ? undefined : await findRepeats(plan, survey);
   if (repeats?.many && toFill) throw new InputError(repeats.message);
   if (repeats) plan.doubts.push(`Some ${repeats.message}.`);
 }
@@ -108,7 +110,7 @@ async function planSurveyed(
   const verdict = judgeKind(survey, castings, given, data !== undefined);
   const plan: Plan = {
     kind: verdict.kind,
-    tool: hints.data || !data ? undefined : profile?.tool,
+    tool: hints.data || !data || options.feature ? undefined : profile?.tool,
     samples: given?.samples ?? verdict.samples,
     columns: finalRoles(survey, castings, verdict, data !== undefined).map(({ role, reason }, j) => ({
       name: names[j],
@@ -162,6 +164,8 @@ async function planSurveyed(
     planMatrix(plan, survey, { glimpse, rows: survey.rows, columns: numeric.length, hasGaps }, options, profile);
   } else {
     await planRecords(plan, survey, options);
+    planSteering(plan, survey, options);
+    if (options.derived !== "off") await planDerived(plan, survey);
     await planRows(plan, survey, options);
   }
   await planLimits(plan, survey, options);

@@ -32,7 +32,7 @@ const MOST_COLUMNS = 0.6;
 const RELATIVE_SPREADS = 6;
 
 const IMPLIED: [Kind, (keyof PlanOptions)[]][] = [
-  ["records", ["subject", "arm", "categorical", "inapplicable"]],
+  ["records", ["subject", "arm", "categorical", "inapplicable", "inform", "by", "cluster"]],
   ["matrix", ["feature", "sample", "value", "groups", "minKnown"]],
 ];
 

@@ -14,6 +14,10 @@ export const planOptions = {
   missing: list("further spellings of a gap, such as -999"),
   zeros: choice(["auto", "gaps", "values"], "what 0 is (default: auto, a gap among raw intensities)"),
   inapplicable: choice(["keep", "fill"], "blanks in rows whose like never have a value (default: keep them empty)"),
+  inform: list("columns that inform the fills of the others, and keep their own gaps"),
+  by: list("fill the rows of each group apart, by the columns that name the group"),
+  cluster: text("the column of clusters, such as sites or schools, whose rows are alike"),
+  derived: choice(["auto", "off"], "keep sums, differences and ratios true in the fills (default: auto)"),
   log: choice(["auto", "on", "off"], "model on a log scale (default: auto, for skewed positive data)"),
   bounds: list("limits on the fills: LOW:HIGH, or COLUMN=LOW:HIGH; either side may be empty"),
   detectionLimit: choice(

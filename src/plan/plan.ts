@@ -1,6 +1,7 @@
 // What a table is taken to be: a plain value, made once from the table and the options, and then carried out.
 import type { Natural } from "../table/frame.ts";
 import type { VisitLayout } from "../table/long.ts";
+import type { Relation } from "../table/relations.ts";
 import type { LongLayout } from "../table/spread.ts";
 import type { Typed } from "../table/types.ts";
 
@@ -29,6 +30,10 @@ export interface PlannedColumn extends Typed {
   limit?: number | string;
   /** Where a blank means "not applicable". */
   inapplicable?: RowsWhere[];
+  /** It informs the fills of others, and keeps its own gaps. */
+  informs?: boolean;
+  /** It holds one value in each cluster. */
+  ofCluster?: boolean;
 }
 
 /**
@@ -52,6 +57,10 @@ export interface Plan {
   long?: LongLayout;
   /** Records with a row for each visit. */
   visits?: VisitLayout;
+  /** The columns that name the groups of records which are filled apart, and the one that names their clusters. */
+  by?: number[];
+  cluster?: number;
+  derived?: Relation[];
   scale: "linear" | "log" | "by column";
   gaps: {
     /** Besides the usual ones. */

@@ -138,7 +138,7 @@ function guessRole(survey: Survey, column: number, asked: boolean): Casting {
 
 /** Columns that options give a job other than being filled. */
 function reservedRoles(names: string[], options: PlanOptions): Map<number, Casting> {
-  const { subject = [], time, arm, keepEmpty, groups, limit, categorical = [] } = options;
+  const { subject = [], time, arm, keepEmpty, groups, limit, cluster, by = [], categorical = [] } = options;
   const roles = new Map<number, Casting>();
   const reserve = (columns: number[], role: Role, flag: string) =>
     columns.forEach((column) => roles.set(column, { role, reason: `${flag} names it`, firm: true }));
@@ -147,6 +147,8 @@ function reservedRoles(names: string[], options: PlanOptions): Map<number, Casti
   reserve(selectColumns(names, categorical, "--categorical"), "category", "--categorical");
   reserve(selectColumns(names, subject, "--subject"), "id", "--subject");
   reserveOne(time, "id", "--time");
+  reserve(selectColumns(names, by, "--by"), "id", "--by");
+  reserveOne(cluster, "id", "--cluster");
   reserveOne(arm, "category", "--arm");
   reserveOne(keepEmpty, "annotation", "--keep-empty");
   reserveOne(limit, "annotation", "--limit");

@@ -1,7 +1,8 @@
 // The visits of records that have a row for each: whether they lie on one grid, and in what order.
 import { InputError } from "../errors.ts";
 import type { Cells } from "../table/cells.ts";
-import { rowsBySubject } from "../table/long.ts";
+import { range } from "../math/statistics.ts";
+import { constantWithin, rowsBySubject } from "../table/long.ts";
 import { selectColumn, selectColumns } from "../table/select.ts";
 import { remembered } from "../maps.ts";
 import type { PlanOptions } from "./options.ts";
@@ -47,5 +48,7 @@ export function planVisits(plan: Plan, cells: Cells, options: PlanOptions): void
   }
   const keepEmpty =
     options.keepEmpty === undefined ? undefined : selectColumn(table.names, options.keepEmpty, "--keep-empty");
-  plan.visits = { subject, time, order, keepEmpty };
+  const bySubject = subjects.map((visits) => [...visits.values()]);
+  const constant = range(table.names.length).filter((j) => j !== time && constantWithin(cells, j, bySubject));
+  plan.visits = { subject, time, order, keepEmpty, constant };
 }

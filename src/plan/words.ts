@@ -1,5 +1,6 @@
 // A plan in a biologist's words.
 import { groupBy } from "../maps.ts";
+import { spellRelation } from "../table/relations.ts";
 import { listSome, plural } from "../wording.ts";
 import type { GapMeaning, Plan, PlannedColumn, Role } from "./plan.ts";
 
@@ -91,12 +92,24 @@ function describeInapplicable({ columns }: Plan): string[] {
   ];
 }
 
+function describeSteering({ columns, by, cluster, derived }: Plan): string[] {
+  const [informing, shared] = [columns.filter(({ informs }) => informs), columns.filter(({ ofCluster }) => ofCluster)];
+  return [
+    by && `Groups: the rows of each ${namesOf(by.map((j) => columns[j]))} are filled apart.`,
+    cluster !== undefined &&
+      `Clusters: by ${columns[cluster].name}${shared.length > 0 ? `, each with one value of ${namesOf(shared)}` : ""}.`,
+    informing.length > 0 && `Informing the fills, and not filled: ${namesOf(informing)}.`,
+    derived && `Derived, in the fills as in all known rows: ${derived.map(spellRelation).join("; ")}.`,
+  ].filter((line) => typeof line === "string");
+}
+
 /** What was chosen, and why. */
 export const planChoices = (plan: Plan): string[] => [
   describeKind(plan),
   describeScale(plan),
   describeGaps(plan),
   ...describeInapplicable(plan),
+  ...describeSteering(plan),
 ];
 
 export const planLines = (plan: Plan): string[] => planChoices(plan).toSpliced(1, 0, describeColumns(plan));

@@ -79,9 +79,24 @@ export function progressFigure(
   return { title, caption, plot: { x: { label: step, tickFormat: whole }, y: { grid: true, ...y }, marks } };
 }
 
+const MOST_CHAIN_FIGURES = 24;
+
+function chainFigure({ name, means }: NonNullable<Report["chains"]>[number]): Figure {
+  const points = means.slice(0, 20).flatMap((own, chain) => own.map((mean, round) => ({ chain, round, mean })));
+  return {
+    title: `Chains of ${name}`,
+    caption: "Each line is one draw's mean. Settled chains cross each other, and have no common trend after round 1.",
+    plot: {
+      x: { label: "round", tickFormat: whole },
+      y: { label: "mean of the drawn values", grid: true },
+      marks: [Plot.line(points, { x: "round", y: "mean", z: "chain", stroke: FILLED, strokeWidth: 1 })],
+    },
+  };
+}
+
 export function resultFigures(
   { distributions, trajectories, axis }: Overview,
-  { holdOut, convergence, fitnessByGeneration }: Partial<Report>,
+  { holdOut, convergence, chains = [], fitnessByGeneration }: Partial<Report>,
 ): Figure[] {
   const line = (kind: string, style: Plot.LineOptions) =>
     Plot.line(
@@ -129,6 +144,7 @@ export function resultFigures(
       }),
     );
   }
+  figures.push(...chains.slice(0, MOST_CHAIN_FIGURES).map(chainFigure));
   if (fitnessByGeneration)
     figures.push(
       progressFigure("Fitness", "The best cuckoo so far; lower is better.", "generation", fitnessByGeneration, {

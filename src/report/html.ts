@@ -3,7 +3,7 @@ import type { Report } from "../run/report.ts";
 import { withCommas } from "../wording.ts";
 import { drawFigure, type Figure, gapFigures, heatFigure, resultFigures } from "./figures.ts";
 import type { Overview } from "./overview.ts";
-import { effectRows, methodsSentence, summaryLines } from "./words.ts";
+import { drawnTable, effectRows, methodsSentence, summaryLines } from "./words.ts";
 
 const STYLE = `
 :root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif; }
@@ -46,7 +46,7 @@ export async function htmlPage(
 }
 
 export function htmlReport(name: string, report: Report, overview?: Overview): Promise<string> {
-  const { filled, method, adapter, seconds, warnings, trial, ridge, weights = {} } = report;
+  const { filled, method, adapter, seconds, warnings, trial, drawn, ridge, weights = {} } = report;
   const shares = Object.entries(weights).map(([member, weight]) => `${Math.round(100 * weight)}% ${member}`);
   const opening = `Filled ${withCommas(filled)} gaps with ${method}, on ${adapter}, in ${seconds.toFixed(2)} s.`;
   const paragraphs = [
@@ -60,7 +60,10 @@ export function htmlReport(name: string, report: Report, overview?: Overview): P
   return htmlPage(
     `Imputation of ${name}`,
     paragraphs,
-    trial ? [{ rows: effectRows(trial), caption: trial.analysis }] : [],
+    [
+      ...(trial ? [{ rows: effectRows(trial), caption: trial.analysis }] : []),
+      ...(drawn?.length ? [drawnTable(drawn)] : []),
+    ],
     figures,
   );
 }

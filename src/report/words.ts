@@ -1,5 +1,6 @@
 // A run in words: the summary, a sentence for a paper, and the command that repeats it.
 import type { Benchmark } from "../bench/backends.ts";
+import type { Drawn, Shape } from "../analysis/drawn.ts";
 import type { TrialReport } from "../analysis/trial.ts";
 import { optionSpecs, type Options } from "../options.ts";
 import { planLines } from "../plan/words.ts";
@@ -33,7 +34,8 @@ function describeFills({ plan, filledColumns }: Report): string | undefined {
 function describeError({ expectedError, expectedErrorNote, baseline }: Report): string | undefined {
   if (expectedError === null) return `No expected error is given: ${expectedErrorNote}.`;
   if (expectedError === undefined || !baseline) return undefined;
-  const verdict = expectedError > 0.95 * baseline.error ? " The fills are hardly better than that." : "";
+  const ratio = expectedError / baseline.error;
+  const verdict = ratio > 0.95 ? ` The fills are ${ratio > 1.05 ? "worse" : "hardly better"} than that.` : "";
   return `Expected error: a fill is typically off by ${short(expectedError, 2)} standard deviations of the values (NRMSE); ${baseline.name} would be off by ${short(baseline.error, 2)}.${verdict}`;
 }
 
@@ -51,6 +53,21 @@ export function effectRows({ effects, reference }: TrialReport): string[][] {
     ["assumption", "contrast", "conditional mean", "pooled effect", "95% interval", "p", "tipping delta"],
     ...rows,
   ];
+}
+
+export function drawnTable(drawn: Drawn[]): { caption: string; rows: string[][] } {
+  const spell = (shape: Shape) =>
+    "shares" in shape
+      ? listSome(
+          Object.entries(shape.shares).map(([level, share]) => `${level} ${Math.round(100 * share)}%`),
+          8,
+        )
+      : `${short(shape.mean)} ± ${short(shape.deviation)} (${shape.quartiles.map((value) => short(value)).join(", ")})`;
+  return {
+    caption:
+      "Known and drawn values: mean ± deviation (quartiles), or shares. They differ where the rows with gaps do.",
+    rows: [["column", "known", "drawn"], ...drawn.map((own) => [own.name, spell(own.known), spell(own.drawn)])],
+  };
 }
 
 export function benchmarkTable({ cpu, gpu, jobs }: Benchmark): { caption: string; rows: string[][] } {

@@ -98,7 +98,8 @@ async function fillInPieces(
   const pass = (part: Part, name: string) =>
     withModelSession(model, { ...settings, errors: part === "errors", mask: part === "mask" }, 0, async (session) => {
       const applier = new Applier(model, session, own?.plan);
-      const pieces = file.pieces(pieceSize(memoryOf(settings)))[Symbol.asyncIterator]();
+      // A subject's visits may lie anywhere in the file.
+      const pieces = file.pieces(model.plan.visits ? Infinity : pieceSize(memoryOf(settings)))[Symbol.asyncIterator]();
       let next = await pieces.next();
       const { delimiters, notes } = checkOutputs(job, file, next.value as Document, settings);
       const delimiter = delimiters.get(part);

@@ -227,6 +227,11 @@ function rowsAreVariables({ oneUnit, rows, features }: Frame, settings: Settings
   return variables === "rows" || (variables === "auto" && able && oneUnit && rows < features.length);
 }
 
+function chainsOf({ draws = [] }: Predicted): Findings["chains"] {
+  const chains = draws[0]?.traces?.map(({ name }, i) => ({ name, means: draws.map(({ traces }) => traces![i].means) }));
+  return chains?.length ? chains : undefined;
+}
+
 export interface Completion {
   filled: Filled;
   model: Fitted;
@@ -243,7 +248,8 @@ export async function completeFrame(given: Frame, session: Session, purpose: Pur
   const fit = await fitFrame(frame, session, turned ? { ...purpose, outOfFit: undefined } : purpose);
   const { scales, summaries, model, own, context, prediction } = fit;
   session.progress("filling", 0, 1);
-  const filled = assemble(frame, scales, await predict(fit), purpose.rounded);
+  const predicted = await predict(fit);
+  const filled = assemble(frame, scales, predicted, purpose.rounded);
   const { amend, updaters } = methodNamed(model.engine);
   amend?.(filled, frame, summaries);
   const choices = turned
@@ -255,7 +261,7 @@ export async function completeFrame(given: Frame, session: Session, purpose: Pur
   return {
     filled: turned?.back(filled) ?? filled,
     model,
-    findings: { ...fit.findings, choices: [...choices, ...(fit.findings.choices ?? [])] },
+    findings: { ...fit.findings, chains: chainsOf(predicted), choices: [...choices, ...(fit.findings.choices ?? [])] },
     denoised: prediction?.everyCell ? own.rows * own.variables - own.gapColumns.length : undefined,
     updaters: updaters && lazily(updaters.bind(undefined, model.parameters, names, context.scaling)),
   };

@@ -6,7 +6,7 @@ import { MOST_VARIABLES } from "../methods/method.ts";
 import type { Settings } from "../options.ts";
 import { mayBeLong } from "../plan/long.ts";
 import { choosers } from "../plan/sheets.ts";
-import { modelObstacle } from "./model.ts";
+import { streamObstacle } from "./model.ts";
 import { pieceSize } from "./stream.ts";
 
 /** A file, and the name that its output's name and format follow. */
@@ -55,7 +55,7 @@ export async function namesIfStreamed(file: OpenFile, settings: Settings): Promi
   for await (const { table } of file.pieces(pieceSize(memory))) {
     const { names, hints } = table;
     const obstacle =
-      modelObstacle(settings) ?? (mayBeLong(names, settings) && "a long matrix needs the whole table at once");
+      streamObstacle(settings) ?? (mayBeLong(names, settings) && "a long matrix needs the whole table at once");
     if (obstacle && settings.memory)
       throw new InputError(`the file does not fit in --memory, and cannot be streamed: ${obstacle}`);
     // A sparse file says nothing of how large it is when dense, so it keeps near the budget.

@@ -37,13 +37,16 @@ export interface Model {
 }
 
 /** Why these settings cannot go through a model, if they cannot. */
-export function modelObstacle(settings: Settings): string | undefined {
+function modelObstacle(settings: Settings): string | undefined {
   const method = methodNamed(settings.method);
   if (!method.stored) return `--method ${settings.method} works from the rows themselves`;
   if (settings.variables === "rows") return "--variables rows needs the whole table at once";
-  const whole = (["subject", "arm", "groups", "minKnown", "draws"] as const).find((name) => settings[name]);
+  const whole = (["arm", "by", "cluster", "groups", "minKnown", "draws"] as const).find((name) => settings[name]);
   return whole ? `${flagOf(whole)} needs the whole table at once` : method.unsavable?.(optionsFor(method, settings));
 }
+
+export const streamObstacle = (settings: Settings): string | undefined =>
+  settings.subject ? "--subject needs the whole table at once" : modelObstacle(settings);
 
 export function demandModel(settings: Settings, plan?: Plan): void {
   const obstacle = plan?.long ? "a long matrix needs the whole table at once" : modelObstacle(settings);
@@ -85,7 +88,7 @@ export async function fitStudy(study: Study, settings: Settings, { started, note
       fitted,
       findings: { iterations, converged, expectedError, expectedErrorNote, baseline, detectionLimit },
     };
-    const tally = Object.assign(new Tally(plan), { rows: sampled?.rows ?? frame.rows });
+    const tally = Object.assign(new Tally(plan), { rows: sampled?.rows ?? cells.table.rows });
     const report = () =>
       buildReport({ plan, session, started, tally, model: fitted, findings, notes: [...notes, ...unlearned] });
     return { model, report, findings, warnings: session.warnings, backend: session.backend.kind };
@@ -144,12 +147,14 @@ export class Applier {
     const { cells, frame, columns } = study;
     const rows = range(table.rows);
     if (!own) {
+      const known = new Set(model.plan.columns.map(({ name }) => name));
       for (const { column, levels } of columns)
         if (!levels) cells.demandNumbers(column, plan.gaps.meaning === "stated limits");
       for (const j of table.hints.data ?? range(table.names.length))
         if (
           !order!.includes(j) &&
           table.names[j] !== "" &&
+          !known.has(table.names[j]) &&
           !this.gapsOutside.has(j) &&
           rows.some((row) => cells.key(row, j) === undefined)
         )
@@ -158,13 +163,14 @@ export class Applier {
     // For its refusal of infinities.
     await summarise(session.backend.host, frame);
     const filled = await session.backend.scope(async () => {
-      const matrix = await matrixOf(session, frame, model.scales, rows, Boolean(model.findings.detectionLimit));
+      const all = range(frame.rows);
+      const matrix = await matrixOf(session, frame, model.scales, all, Boolean(model.findings.detectionLimit));
       const context = contextFor(session, model.scales, { oneUnit: frame.oneUnit, detectionCurve: false }, true);
       const { fills, errors } = await fillMatrix(model.fitted, matrix, context);
       return assemble(
         frame,
         model.scales,
-        { matrix, order: rows, fills, errors: session.settings.errors ? errors : undefined },
+        { matrix, order: all, fills, errors: session.settings.errors ? errors : undefined },
         rounded,
       );
     });

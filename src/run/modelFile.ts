@@ -19,6 +19,8 @@ const VERSION = MIGRATIONS.length + 1;
 const { finite, floats } = schemas;
 const [texts, maybe] = [v.array(v.string()), v.optional];
 
+const index = v.pipe(v.number(), v.integer(), v.minValue(0));
+
 const column = v.pipe(
   v.object({
     name: v.string(),
@@ -29,6 +31,7 @@ const column = v.pipe(
     levels: maybe(texts),
     shift: maybe(finite),
     natural: maybe(v.picklist(["positive", "share"])),
+    informs: maybe(v.boolean()),
     low: maybe(finite),
     high: maybe(finite),
     lowest: maybe(finite),
@@ -44,6 +47,23 @@ const plan = v.object({
   samples: maybe(v.picklist(["rows", "columns"])),
   columns: v.array(column),
   labelRows: texts,
+  visits: maybe(
+    v.object({ subject: v.array(index), time: index, order: texts, keepEmpty: maybe(index), constant: v.array(index) }),
+  ),
+  derived: maybe(
+    v.array(
+      v.pipe(
+        v.object({
+          column: v.string(),
+          inputs: texts,
+          weights: v.array(finite),
+          factor: maybe(finite),
+          decimals: maybe(v.pipe(index, v.maxValue(20))),
+        }),
+        v.check(({ inputs, weights }) => inputs.length === weights.length, "each input needs a weight"),
+      ),
+    ),
+  ),
   scale: v.picklist(["linear", "log", "by column"]),
   gaps: v.object({
     spellings: texts,
@@ -82,10 +102,12 @@ const outline = v.pipe(
       detectionLimit: maybe(v.boolean()),
     }),
   }),
-  v.check(
-    (model) => sum(model.plan.columns.filter(isData).map(featureCount)) === model.scales.length,
-    "columns and scales do not match",
-  ),
+  v.check(({ plan: { columns, visits }, scales }) => {
+    const times = (j: number) => (visits && !visits.constant.includes(j) ? visits.order.length : 1);
+    const named = visits ? [...visits.subject, visits.time, visits.keepEmpty ?? 0] : [];
+    const features = columns.map((own, j) => (isData(own) ? times(j) * featureCount(own) : 0));
+    return sum(features) === scales.length && named.every((j) => j < columns.length);
+  }, "columns and scales do not match"),
 );
 
 const fittedSchema = (variables: number) =>

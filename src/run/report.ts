@@ -1,5 +1,6 @@
 // The report: built once, from the plan and from what ran.
 import { version } from "../../package.json";
+import type { Drawn } from "../analysis/drawn.ts";
 import type { GroupsReport } from "../analysis/groups.ts";
 import type { TrialReport } from "../analysis/trial.ts";
 import type { Usage } from "../backends/backend.ts";
@@ -23,6 +24,8 @@ export interface RunFindings extends Findings, GroupsReport {
   /** Known cells that --eta-known moved. */
   denoised?: number;
   trial?: TrialReport;
+  /** With draws for records. */
+  drawn?: Drawn[];
 }
 
 export interface Report extends RunFindings {
@@ -147,7 +150,7 @@ export function buildReport({
     version,
     options: givenOptions(settings),
     method,
-    model: model === UNFITTED.model ? undefined : describeFitted(model),
+    model: model === UNFITTED.model ? undefined : describeFitted(model, findings),
     bestGuesses: !draws && !methodNamed(method).fillsLow,
     backend: backend.kind,
     adapter: backend.adapter,

@@ -12,6 +12,7 @@ import { fitStudy } from "./model.ts";
 
 /** Fitting takes about this many bytes for each cell of the sample, its copies and the garbage between collections included. */
 const MEMORY_PER_SAMPLED_CELL = 130;
+const MEMORY_PER_SAMPLED_ROW = 1500;
 /** However small the budget, a sample has this many rows, as far as this many cells allow. */
 const FEWEST_ROWS = 1000;
 const CELLS_ANYWAY = 4e6;
@@ -33,7 +34,11 @@ export const tablesOf = (file: OpenFile, memory: number, { signal, onProgress }:
 /** A seeded random sample of the rows, and with it each column's first known values. */
 function fitSampler(width: number, memory: number, seed: number) {
   const size = Math.floor(
-    Math.max(Math.min(FEWEST_ROWS, CELLS_ANYWAY / width), memory / MEMORY_PER_SAMPLED_CELL / width, 3),
+    Math.max(
+      Math.min(FEWEST_ROWS, CELLS_ANYWAY / width),
+      memory / (MEMORY_PER_SAMPLED_CELL * width + MEMORY_PER_SAMPLED_ROW),
+      3,
+    ),
   );
   const [sample, random] = [new RowSample(size, false), new Random(seed, "sample")];
   const wanted = new Uint8Array(width).fill(clamp(Math.floor(size / width / 2), 1, WITNESSES));

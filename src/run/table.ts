@@ -1,4 +1,5 @@
 // The whole way from a table in memory to its changes.
+import { drawnAgainstKnown } from "../analysis/drawn.ts";
 import type { Updater } from "../methods/method.ts";
 import type { Settings } from "../options.ts";
 import { type Planned, planTable } from "../plan/index.ts";
@@ -7,6 +8,7 @@ import { flaggedRows, rowNamer, type Study, studyOf } from "../study/study.ts";
 import type { Filled } from "../table/frame.ts";
 import type { Table } from "../table/table.ts";
 import { completeFrame } from "./frame.ts";
+import { completeInParts } from "./parts.ts";
 import { buildReport, type Report, Tally } from "./report.ts";
 import { estimateFlops, withSession } from "./session.ts";
 
@@ -51,11 +53,14 @@ export async function completeTable(table: Table, settings: Settings, completing
   };
 
   return withSession(settings, estimateFlops(settings, frame), async (session) => {
-    const { filled, model, findings, denoised, updaters } = await completeFrame(frame, session, purpose);
+    const { filled, model, findings, denoised, updaters } = await (plan.by || plan.cluster !== undefined
+      ? completeInParts(study, session, purpose)
+      : completeFrame(frame, session, purpose));
     const analysed = { ...omics?.adjust(filled, session, rounded), ...(await trial?.adjust(filled, session, rounded)) };
     holdToBounds(study, filled);
     const placed = place(study, filled);
     const tally = new Tally(plan).add(study, placed, denoised !== undefined);
+    const drawn = settings.draws && plan.kind === "records" ? drawnAgainstKnown(study, placed) : undefined;
     const report = buildReport({
       plan,
       session,
@@ -63,7 +68,7 @@ export async function completeTable(table: Table, settings: Settings, completing
       tally,
       model,
       notes: [...table.notes, ...notes],
-      findings: { ...findings, ...analysed, denoised, visits: study.long?.times },
+      findings: { ...findings, ...analysed, denoised, drawn, visits: study.long?.times },
     });
     return { ...resultsOf(study, placed, plan.labelRows.length, settings.mask), report, study, filled, updaters };
   });

@@ -3,6 +3,7 @@ import { clamp, range } from "../math/statistics.ts";
 import type { AddedRow, Changes } from "../table/changes.ts";
 import { decode } from "../table/encoding.ts";
 import { type Filled, forEachFill } from "../table/frame.ts";
+import { holdToRelations } from "./derived.ts";
 import type { Study } from "./study.ts";
 
 /** Fills by the table's rows and columns, the added rows last. */
@@ -30,10 +31,14 @@ export function holdToBounds({ frame, plan }: Study, filled: Filled): void {
   });
 }
 
-/** A blank that means "not applicable" stays, and so does a cell that the file will not have overwritten. */
+/** A blank stays if it means "not applicable" or its column only informs, and so does a cell that the file will not have overwritten. */
 function spareCells({ plan, cells, columns }: Study, { filled, added }: Placed): void {
   const { table } = cells;
-  if (!table.isFixed && columns.every(({ column }) => !plan.columns[column].inapplicable)) return;
+  if (
+    !table.isFixed &&
+    columns.every(({ column }) => !plan.columns[column].inapplicable && !plan.columns[column].informs)
+  )
+    return;
   const rules = plan.columns.map(({ inapplicable = [] }) =>
     inapplicable
       .map(({ column, levels }) => ({ by: table.names.indexOf(column), levels: new Set(levels) }))
@@ -44,7 +49,8 @@ function spareCells({ plan, cells, columns }: Study, { filled, added }: Placed):
       const source = row < table.rows ? row : added[row - table.rows].copies(by);
       return source >= 0 && levels.has(cells.key(source, by) ?? "");
     };
-    if (rules[column].some(holds) || (row < table.rows && table.isFixed?.(row, column))) leaveEmpty(filled, index);
+    if (plan.columns[column].informs || rules[column].some(holds) || (row < table.rows && table.isFixed?.(row, column)))
+      leaveEmpty(filled, index);
   });
 }
 
@@ -56,6 +62,7 @@ export function place(study: Study, fills: Filled): Placed {
   };
   const placed = { filled: decode(cells, columns, filled), added };
   spareCells(study, placed);
+  holdToRelations(study, placed.filled, added);
   return placed;
 }
 

@@ -40,7 +40,8 @@ export function studyOf(
   const cells = hasZeros ? new Cells(given.table, plan.gaps.spellings, data) : given;
   const columns = data.map((column): DataColumn => {
     const { name, levels, type, values, low, high, shift, natural } = plan.columns[column];
-    return { name, column, levels, type, values, low, high, shift, natural };
+    const derived = plan.derived?.some((relation) => relation.column === name);
+    return { name, column, derived, levels, type, values, low, high, shift, natural };
   });
   const oneUnit = plan.kind === "matrix";
   const study: Study = {

@@ -133,6 +133,6 @@ export const infinityError = (place: string, text: string): InputError =>
 export function levelKey(text: string): string {
   const number = parseNumber(text);
   if (!Number.isNaN(number)) return String(number);
-  const tidy = text.trim().replace(/\s+/g, " ").normalize();
+  const tidy = text.trim().replace(/\s+/g, " ").normalize("NFKC");
   return /^(([a-z])\/?\2)+$/i.test(tidy) ? tidy : tidy.toLowerCase();
 }

@@ -5,7 +5,7 @@ import { denseFrame, type Feature, type Filled, type Frame, mapFilled } from "./
 import { comesInSteps, snapperOf, type Typed } from "./types.ts";
 
 /** A column to model, and its place in the table at hand. */
-export interface DataColumn extends Pick<Feature, "name" | "column" | "shift" | "natural">, Typed {
+export interface DataColumn extends Pick<Feature, "name" | "column" | "shift" | "natural" | "derived">, Typed {
   /** A categorical column's levels. The first, the commonest, is the one without an indicator. */
   levels?: string[];
 }
@@ -14,12 +14,21 @@ export interface DataColumn extends Pick<Feature, "name" | "column" | "shift" | 
 export const featureCount = ({ levels }: Pick<DataColumn, "levels">): number =>
   levels ? Math.max(1, levels.length - 1) : 1;
 
+/** Each level's number, by its `Cells.key`. */
+export const levelCodes = ({ table }: Cells, levels: string[]): Map<string, number> =>
+  new Map(
+    levels.map((level, code) => [
+      levelKey(table.decimalComma ? level.replace(/^([-\d]+),(\d+)$/, "$1.$2") : level),
+      code,
+    ]),
+  );
+
 /** A level that the encoding lacks counts as unknown, and is told to `onNewLevel`. */
 export function encode(cells: Cells, columns: DataColumn[], onNewLevel?: (name: string, level: string) => void): Frame {
   const { table, numbers } = cells;
   const features: Feature[] = [];
   for (const each of columns) {
-    const { name, column, levels, shift, natural } = each;
+    const { name, column, levels, shift, natural, derived } = each;
     for (let k = 1; k === 1 || (levels && k < levels.length); k++)
       features.push({
         name,
@@ -27,6 +36,7 @@ export function encode(cells: Cells, columns: DataColumn[], onNewLevel?: (name: 
         indicator: Boolean(levels),
         level: levels?.[k],
         shift,
+        derived,
         inSteps: comesInSteps(each),
         natural: levels ? "share" : natural,
       });
@@ -40,12 +50,7 @@ export function encode(cells: Cells, columns: DataColumn[], onNewLevel?: (name: 
   let first = 0;
   for (const each of columns) {
     const { name, column, levels } = each;
-    const codeOf = new Map(
-      levels?.map((level, code) => [
-        levelKey(table.decimalComma ? level.replace(/^([-\d]+),(\d+)$/, "$1.$2") : level),
-        code,
-      ]),
-    );
+    const codeOf = levelCodes(cells, levels ?? []);
     for (let row = 0, at = first; row < table.rows; row++, at += frame.pitch) {
       const key = levels && cells.key(row, column);
       const code = codeOf.get(key!);

@@ -1,6 +1,7 @@
 // A long table, one row per visit, as a wide one with a row per subject, and back.
 import { InputError } from "../errors.ts";
-import { remembered } from "../maps.ts";
+import { groupBy, remembered } from "../maps.ts";
+import { range } from "../math/statistics.ts";
 import { type Cells, levelKey } from "./cells.ts";
 import type { AddedRow } from "./changes.ts";
 import { denseFrame, type Feature, type Filled, forEachFill, type Frame, mapFilled, valueAt } from "./frame.ts";
@@ -16,6 +17,7 @@ export interface Visits {
   closed: boolean[][];
   subjectColumns: number[];
   timeColumn: number;
+  constant: number[];
 }
 
 /** Each subject's rows by their time, and pairs of spellings that were taken for one subject. */
@@ -52,12 +54,17 @@ export interface VisitLayout {
   time: number;
   order: string[];
   keepEmpty?: number;
+  /** The columns that hold one value for each subject. */
+  constant: number[];
 }
 
-export function findVisits(cells: Cells, { subject, time, order, keepEmpty }: VisitLayout): Visits {
-  const grid = rowsBySubject(cells, subject, time).subjects.map((visits) =>
-    Int32Array.from(order, (key) => visits.get(key) ?? -1),
-  );
+export function findVisits(cells: Cells, { subject, time, order, keepEmpty, constant }: VisitLayout): Visits {
+  const grid = rowsBySubject(cells, subject, time).subjects.map((visits) => {
+    for (const [key, row] of visits)
+      if (!order.includes(key))
+        throw new InputError(`${cells.table.place(row, time)}: the model has no visit ${cells.table.text(row, time)}`);
+    return Int32Array.from(order, (key) => visits.get(key) ?? -1);
+  });
   const marked = (row: number) =>
     keepEmpty !== undefined && !/^(0|no?|false|f|alive|-)$/.test(cells.key(row, keepEmpty) ?? "0");
   const closed = grid.map((rows) => {
@@ -65,21 +72,36 @@ export function findVisits(cells: Cells, { subject, time, order, keepEmpty }: Vi
     // A missed visit follows the one before it: nobody writes rows after a death.
     return Array.from(rows, (row) => (last = row < 0 ? last : marked(row)));
   });
-  const times = order.map((_, t) =>
-    cells.table
-      .text(grid.find((rows) => rows[t] >= 0)![t], time)
-      .trim()
-      .replace(REDCAP_ARM, ""),
-  );
-  return { times, grid, closed, subjectColumns: subject, timeColumn: time };
+  const times = order.map((key, t) => {
+    const row = grid.find((rows) => rows[t] >= 0)?.[t];
+    return row === undefined ? key : cells.table.text(row, time).trim().replace(REDCAP_ARM, "");
+  });
+  return { times, grid, closed, subjectColumns: subject, timeColumn: time, constant };
 }
 
-/** For each group of rows, one that has a value in the column, or -1; undefined if any group holds two values. */
-function constantWithin(cells: Cells, column: number, groups: number[][]): number[] | undefined {
+/** The places in `rows` of those that agree in `columns`, which `flag` has named. */
+export function rowsByLevel(cells: Cells, columns: number[], rows: number[], flag: string): number[][] {
+  const keyOf = (row: number, column: number) => {
+    const key = cells.key(row, column);
+    if (key === undefined)
+      throw new InputError(`${cells.table.place(row, column)} is empty, and ${flag} needs a value in every row`);
+    return key;
+  };
+  return [...groupBy(range(rows.length), (i) => JSON.stringify(columns.map((j) => keyOf(rows[i], j)))).values()];
+}
+
+/** Each group's rows that have a value in the column; undefined if any group holds two values. */
+function holdersWithin(cells: Cells, column: number, groups: number[][]): number[][] | undefined {
   const holders = groups.map((rows) => rows.filter((row) => cells.key(row, column) !== undefined));
   const constant = holders.every((rows) => rows.every((row) => cells.key(row, column) === cells.key(rows[0], column)));
-  const repeats = holders.some((rows) => rows.length > 1) || groups.every((rows) => rows.length <= 1);
-  return constant && repeats ? holders.map((rows) => rows[0] ?? -1) : undefined;
+  return constant ? holders : undefined;
+}
+
+/** If the column shows itself to be constant within the groups, a row of each that has its value, or -1. */
+export function constantWithin(cells: Cells, column: number, groups: number[][]): number[] | undefined {
+  const holders = holdersWithin(cells, column, groups);
+  const repeats = holders?.some((rows) => rows.length > 1) || groups.every((rows) => rows.length <= 1);
+  return repeats ? holders?.map((rows) => rows[0] ?? -1) : undefined;
 }
 
 export interface Pivot {
@@ -96,11 +118,15 @@ export function pivot(cells: Cells, long: Frame, visits: Visits): Pivot {
   const { times, grid, closed } = visits;
   const bySubject = grid.map((rows) => Array.from(rows).filter((row) => row >= 0));
   const byTime = times.map((_, t) => grid.map((rows) => rows[t]).filter((row) => row >= 0));
-  const ofSubject = table.names.map((_, column) =>
-    visits.subjectColumns.includes(column) ? bySubject.map(([row]) => row) : constantWithin(cells, column, bySubject),
-  );
+  const ofSubject = table.names.map((name, column) => {
+    if (visits.subjectColumns.includes(column)) return bySubject.map(([row]) => row);
+    if (!visits.constant.includes(column)) return undefined;
+    const holders = holdersWithin(cells, column, bySubject);
+    if (!holders)
+      throw new InputError(`column "${name}" changes within a subject, and the model has one value for each`);
+    return holders.map((rows) => rows[0] ?? -1);
+  });
   const ofTime = table.names.map((_, column) => constantWithin(cells, column, byTime));
-  ofSubject[visits.timeColumn] = undefined;
 
   // Time by time, so that the indicators of one column stay together.
   const features: Feature[] = long.features

@@ -1,6 +1,6 @@
 // A long matrix, one row for each feature and sample, as features x samples, and back.
 import { InputError } from "../errors.ts";
-import { remembered } from "../maps.ts";
+import { groupBy, remembered } from "../maps.ts";
 import { range } from "../math/statistics.ts";
 import { listSome, withCommas } from "../wording.ts";
 import type { Cells } from "./cells.ts";
@@ -55,16 +55,17 @@ function isConstantIn({ table }: Cells, column: number, { codes, firsts }: Numbe
 /** An absent cell's row repeats what is the same for all of its feature or of its sample, and joins whichever the file is sorted by. */
 function absentRows(
   cells: Cells,
-  value: number,
+  { feature, sample, value }: LongLayout,
   features: Numbering,
   samples: Numbering,
   absent: number[],
 ): [number, AddedRow][] {
   if (absent.length === 0) return [];
   const width = samples.firsts.length;
-  const sources = cells.table.names.map((_, j) =>
-    j === value ? undefined : [features, samples].find((axis) => isConstantIn(cells, j, axis)),
-  );
+  const sources = cells.table.names.map((_, j) => {
+    if (feature.includes(j) || sample.includes(j)) return feature.includes(j) ? features : samples;
+    return j === value ? undefined : [features, samples].find((axis) => isConstantIn(cells, j, axis));
+  });
   const runs = ({ codes }: Numbering) => codes.filter((code, row) => code === codes[row - 1]).length;
   const sorted = runs(features) >= runs(samples) ? features : samples;
   const ends: number[] = [];
@@ -78,7 +79,22 @@ function absentRows(
     .sort(([, a], [, b]) => a.before - b.before);
 }
 
-export function spreadMatrix(cells: Cells, { feature, sample, value, reruns }: LongLayout): Spread {
+/** A name that differs from another only in case or spacing, and shares no cell with it, is likely a slip for it. */
+function refuseSlips(cells: Cells, columns: number[], own: Numbering, cellsOf: (code: number) => number[]): void {
+  const labelAt = (code: number) => labelOf(cells, own.firsts[code], columns);
+  const loosely = (code: number) => labelAt(code).normalize("NFKC").replace(/\s+/g, "").toLowerCase();
+  for (const [a, b] of groupBy(range(own.firsts.length), loosely).values()) {
+    if (b === undefined || labelAt(a) === labelAt(b)) continue;
+    const others = cellsOf(b);
+    if (cellsOf(a).every((row, i) => row < 0 || others[i] < 0))
+      throw new InputError(
+        `${cells.table.place(own.firsts[b], columns[0])}: "${labelAt(b)}" and "${labelAt(a)}" look like one name, spelled in two ways. Spell them alike, or further apart`,
+      );
+  }
+}
+
+export function spreadMatrix(cells: Cells, layout: LongLayout): Spread {
+  const { feature, sample, value, reruns } = layout;
   const { table } = cells;
   const { rows, names } = table;
   const features = numberBy(rows, (row) => labelOf(cells, row, feature));
@@ -121,6 +137,9 @@ export function spreadMatrix(cells: Cells, { feature, sample, value, reruns }: L
     frame.values[cell] = own;
   }
 
+  refuseSlips(cells, feature, features, (code) => range(width).map((j) => rowAt[code * width + j]));
+  refuseSlips(cells, sample, samples, (code) => range(height).map((row) => rowAt[row * width + code]));
+
   const gather = (filled: Filled) => {
     const indexOf = new Int32Array(rowAt.length).fill(-1);
     const absent: number[] = [];
@@ -128,7 +147,7 @@ export function spreadMatrix(cells: Cells, { feature, sample, value, reruns }: L
       indexOf[row * width + j] = index;
       if (rowAt[row * width + j] < 0 && !Number.isNaN(filled.values[index])) absent.push(row * width + j);
     });
-    const added = absentRows(cells, value, features, samples, absent);
+    const added = absentRows(cells, layout, features, samples, absent);
     const [starts, sources] = [[0], [] as number[]];
     for (const cell of [...range(rows).map(cellOf), ...added.map(([own]) => own)])
       starts.push(indexOf[cell] < 0 ? sources.length : sources.push(indexOf[cell]));

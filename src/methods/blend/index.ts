@@ -1,4 +1,5 @@
 // em, mixture and auto are three recipes for one kind of model: a blend.
+import { InputError } from "../../errors.ts";
 import { always, type Context, gramCost, limitVariables, type Method, MOST_VARIABLES } from "../method.ts";
 import type { Matrix } from "../../matrix.ts";
 import { drawByChains } from "../records/chains.ts";
@@ -6,6 +7,7 @@ import { rankOption } from "../svd.ts";
 import { drawFromBlend } from "./draws.ts";
 import { gaussianOptions, stepFlops } from "./gaussian.ts";
 import { learnBlend, ROWS_PER_VARIABLE } from "./learn.ts";
+import { suitsForests } from "./learners/forest.ts";
 import { learnerKinds, savableKinds } from "./learners/index.ts";
 import type { BlendOptions } from "./learners/learner.ts";
 import { type Blend, describeBlend, fillBlend, storedBlend } from "./model.ts";
@@ -44,7 +46,11 @@ const drawWithDonors: typeof drawFromBlend = async (model, fitted, matrix, count
 };
 
 export const forest: typeof em = {
-  ...blendOf(100, () => ({ ...GAUSSIAN_ALONE, learners: ["forest"] })),
+  ...blendOf(100, (matrix, context) => {
+    if (!context.records)
+      throw new InputError("--method forest is for records, and this is a matrix: add --kind records");
+    return suitsForests(matrix) ? { ...GAUSSIAN_ALONE, learners: ["forest"] } : GAUSSIAN_ALONE;
+  }),
   draw: drawWithDonors,
   stored: undefined,
   contends: undefined,

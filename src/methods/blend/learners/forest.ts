@@ -11,7 +11,7 @@ import { conditionRows, stepFlops } from "../gaussian.ts";
 import type { Guess, Learner } from "./learner.ts";
 
 /** The rows to learn from, which is why no saved model has a forest. */
-interface Lesson {
+export interface Lesson {
   matrix: Matrix;
   precision: Float32Array;
 }
@@ -26,6 +26,8 @@ const CONDITIONING_FLOPS = 2e10;
 const FEWEST_EXAMPLES = 500;
 /** Past this many variables the Gaussian has enough to go on, and a forest for each costs more than all else. */
 const MOST_VARIABLES = MOST_INPUTS / 4;
+
+export const suitsForests = ({ variables }: Matrix): boolean => variables > 1 && variables <= MOST_VARIABLES;
 
 function withFills(matrix: Matrix, fills: Float32Array) {
   const { stride } = matrix;
@@ -120,7 +122,7 @@ export const forest: Learner<Lesson> = {
   // It is weighed within itself on all known cells, which says more than the few hidden ones can.
   leastWeight: 0.5,
   async audition({ fold, fit, gaussian }, context) {
-    if (!context.records || fold.matrix.variables < 2 || fold.matrix.variables > MOST_VARIABLES) return [];
+    if (!context.records || !suitsForests(fold.matrix)) return [];
     const lesson = { matrix: fold.matrix, precision: await context.backend.read(fit.precision) };
     const hiddenIn = ({ first, count }: RecordColumn) => [
       ...new Set(fold.rows.filter((_, i) => fold.columns[i] >= first && fold.columns[i] < first + count)),
