@@ -25,7 +25,7 @@ await build({
     rolldownOptions: {
       external,
       input: { index: "src/index.ts", cli: "src/cli/main.ts" },
-      output: { chunkFileNames: "[name]-[hash].js", comments: false, minify: { compress: false, mangle: { keepNames: true } } },
+      output: { chunkFileNames: "[name]-[hash].js", comments: false },
     },
   },
 });

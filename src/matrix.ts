@@ -16,7 +16,7 @@ export interface Matrix {
   gapColumns: Uint32Array;
   /** For each gap, a limit that its value lies below, or Infinity; `doubt` is the chance that a higher value goes missing. */
   ceilings?: { values: Float32Array; doubt: number };
-  /** Each row's cluster, or -1. */
+  /** Each row's cluster. */
   clusters?: Int32Array;
 }
 

@@ -224,7 +224,7 @@ test("streaming keeps codes, footers and the decimal mark, and warns as the in-m
   expect(run("fit codes.csv -o codes.json --method mean").stderr).toMatch(/--missing -999/);
   const applied = run("apply codes.json - -o -", { input: "id;site;x;y;z\na;007;;1;\nb;007;3;1;2\n" });
   expect([applied.stdout, applied.stderr]).toEqual([
-    expect.stringMatching(/^a;007;3,4\d+;1;$/m),
+    expect.stringMatching(/^a;007;3,5;1;$/m),
     expect.stringMatching(/not in the model: z/),
   ]);
 });

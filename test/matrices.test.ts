@@ -382,3 +382,22 @@ test("on conversion a formula stays text, and a sign or a number stays as it is"
   const written = cellsOf((await fillText(text, { method: "mean", output: "a.csv" }, "a.tsv")).text, ",");
   expect(columnOf(written, 0).slice(1)).toEqual(ids.map((id, i) => (i < 4 ? `'${id}` : id)));
 });
+
+const longRows = () => {
+  const rows = intensities(40, 4, { limit: false }).flatMap((own, i) =>
+    own.map((value, j) => [`P${i}`, SAMPLES[j], value]),
+  );
+  return [["protein", "sample", "intensity"], ...rows.filter(([, , value], i) => i !== 9 && !Number.isNaN(value))];
+};
+
+test("a stray space in a long matrix's name changes nothing", async () => {
+  const spaced = longRows().map((row, i) => (i === 2 ? [`${row[0]} `, ...row.slice(1)] : row));
+  const [clean, other] = [await fillTable(longRows()), await fillTable(spaced)];
+  expect(other.column("protein").map((name) => name.trim())).toEqual(clean.column("protein"));
+});
+
+test.each([0, 1])("a name in another case in column %i of a long matrix stops the run", async (column) => {
+  const respelled = (name) => (column ? name.toUpperCase() : name.toLowerCase());
+  const slipped = longRows().map((row, i) => (i === 2 ? row.with(column, respelled(row[column])) : row));
+  await expect(fillTable(slipped)).rejects.toThrow(/spelled in two ways/);
+});

@@ -82,3 +82,10 @@ test("a model of format version 1 still opens, and fills as it did", async () =>
   const { values } = await apply(loadModel(readFileSync("test/fixtures/model-v1.json", "utf8")), input);
   expect(largestGap(values.flat(), expected.flat())).toBeLessThan(1e-4);
 });
+
+test("a model of format version 2, with visits, types and a derived column, fills as it did", async () => {
+  const { rows: input, expected } = JSON.parse(readFileSync("test/fixtures/model-v2.expected.json", "utf8"));
+  const { values } = await apply(loadModel(readFileSync("test/fixtures/model-v2.json", "utf8")), input);
+  const nearly = (row) => ({ ...row, score: expect.closeTo(row.score, 3), change: expect.closeTo(row.change, 3) });
+  expect(values).toEqual(expected.map(nearly));
+});

@@ -149,7 +149,7 @@ test("streaming knows a column's type, its rare levels and its few values from a
   const planned = (name) => report.plan.columns.find((column) => column.name === name);
   expect([report.unfilled, planned("dose").type, planned("ward").levels]).toEqual([
     0,
-    undefined,
+    "ordered",
     ["east", "west", "isolation"],
   ]);
   const spoiled = table.with(25_000, table[25_000].with(3, "refused"));

@@ -30,7 +30,7 @@ export interface Frame extends Grid {
   oneUnit: boolean;
   /** The limit that a gap lies below, or Infinity; `doubt` is the chance that a higher value goes missing. */
   ceilings?: { at(row: number, feature: number): number; doubt: number };
-  /** Each row's cluster, or -1. */
+  /** Each row's cluster. */
   clusters?: Int32Array;
   /** Of all the rows, if they are at hand already. */
   summaries?: Summary[];

@@ -1,5 +1,4 @@
 // em, mixture and auto are three recipes for one kind of model: a blend.
-import { InputError } from "../../errors.ts";
 import { always, type Context, gramCost, limitVariables, type Method, MOST_VARIABLES } from "../method.ts";
 import type { Matrix } from "../../matrix.ts";
 import { drawByChains } from "../records/chains.ts";
@@ -46,11 +45,7 @@ const drawWithDonors: typeof drawFromBlend = async (model, fitted, matrix, count
 };
 
 export const forest: typeof em = {
-  ...blendOf(100, (matrix, context) => {
-    if (!context.records)
-      throw new InputError("--method forest is for records, and this is a matrix: add --kind records");
-    return suitsForests(matrix) ? { ...GAUSSIAN_ALONE, learners: ["forest"] } : GAUSSIAN_ALONE;
-  }),
+  ...blendOf(100, (matrix) => (suitsForests(matrix) ? { ...GAUSSIAN_ALONE, learners: ["forest"] } : GAUSSIAN_ALONE)),
   draw: drawWithDonors,
   stored: undefined,
   contends: undefined,

@@ -69,8 +69,7 @@ async function visit(
   const { values, stride } = state;
   const { predictions, widening, leaves } = await predictColumn(context.backend.host, equation, state, wooded, random);
   const matching = { rows: rows.length, known, outputs: outputsOf(column), predictions, targets };
-  const clustered =
-    matrix.clusters &&
+  if (matrix.clusters)
     addClusterEffects(
       matching,
       rows.map((row) => matrix.clusters![row]),
@@ -81,7 +80,7 @@ async function visit(
   for (let i = known; i < rows.length; i++) {
     let donor = donors[i];
     let beyond = NaN;
-    if (leaves && !clustered && random.uniform() < leaves.share) donor = leaves.donors[i];
+    if (leaves && random.uniform() < leaves.share) donor = leaves.donors[i];
     else if (byValue) {
       // The donor lends its residual. Only a row that is unlike all donors may so leave their range.
       const value = predictions[i] + widening * (targets[donor] - predictions[donor]);
@@ -112,7 +111,8 @@ export async function drawByChains(matrix: Matrix, fitted: number, starts: Draw[
   begin(starts[0]);
   const equations = await equationsOf(matrix, fitted, state, context);
   const rounds = roundsFor(equations);
-  const wooded = Math.max(1, FOREST_WORK / (matrix.rows * matrix.variables * equations.length));
+  // Trees would learn a part of the clusters' levels, and leave residuals that misjudge the rest.
+  const wooded = matrix.clusters ? 0 : Math.max(1, FOREST_WORK / (matrix.rows * matrix.variables * equations.length));
   const draws: Draw[] = [];
   for (const start of starts) {
     begin(start);

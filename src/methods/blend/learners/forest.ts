@@ -29,6 +29,10 @@ const MOST_VARIABLES = MOST_INPUTS / 4;
 
 export const suitsForests = ({ variables }: Matrix): boolean => variables > 1 && variables <= MOST_VARIABLES;
 
+const columnsOf = ({ variables }: Matrix, { records }: Context): RecordColumn[] =>
+  records ??
+  range(variables).map((first) => ({ name: "", first, count: 1, inSteps: false, logged: false, derived: false }));
+
 function withFills(matrix: Matrix, fills: Float32Array) {
   const { stride } = matrix;
   const values = matrix.values.slice();
@@ -74,7 +78,8 @@ async function guessFrom(
   context: Context,
   only?: (column: RecordColumn) => number[],
 ): Promise<Guess> {
-  const { backend, scaling, records = [] } = context;
+  const { backend, scaling } = context;
+  const records = columnsOf(matrix, context);
   const random = new Random(context.seed, "forest");
   const fills = gaussian.fills.slice();
   const filled = withFills(matrix, fills);
@@ -102,9 +107,19 @@ async function guessFrom(
       ...wanted.map((row) => matrix.clusters![row]),
     ];
     const predict = async (own: Float32Array, base: Float32Array) => {
-      const predictions = await stack(backend.host, examples, own, base, growing);
-      if (clusters) addClusterEffects({ ...examples, predictions, targets: own }, clusters);
-      return predictions;
+      if (!clusters) return stack(backend.host, examples, own, base, growing);
+      // Trees would learn a part of the clusters' levels from their own columns, so those are taken out first.
+      const shifted = base.slice();
+      addClusterEffects({ ...examples, predictions: shifted, targets: own }, clusters);
+      const effectAt = (i: number) => shifted[i] - base[i];
+      const rest = await stack(
+        backend.host,
+        examples,
+        own.map((value, i) => value - effectAt(i)),
+        base,
+        growing,
+      );
+      return rest.map((value, i) => value + effectAt(i));
     };
     const predictions = await (column.logged ? inOwnUnits(spread, targets, linear, predict) : predict(targets, linear));
     wanted.forEach((row, i) => {
@@ -121,8 +136,9 @@ export const forest: Learner<Lesson> = {
   label: () => "forest",
   // It is weighed within itself on all known cells, which says more than the few hidden ones can.
   leastWeight: 0.5,
-  async audition({ fold, fit, gaussian }, context) {
-    if (!context.records || !suitsForests(fold.matrix)) return [];
+  async audition({ fold, fit, gaussian, weighted }, context) {
+    // Among a matrix's samples a forest adds nothing to the mixtures.
+    if ((weighted && !context.records) || !suitsForests(fold.matrix)) return [];
     const lesson = { matrix: fold.matrix, precision: await context.backend.read(fit.precision) };
     const hiddenIn = ({ first, count }: RecordColumn) => [
       ...new Set(fold.rows.filter((_, i) => fold.columns[i] >= first && fold.columns[i] < first + count)),
@@ -132,7 +148,7 @@ export const forest: Learner<Lesson> = {
   refit: async (_, { matrix, precision }, { backend }) => [{ matrix, precision: await backend.read(precision) }],
   async guess([lesson], matrix, gaussian, context) {
     const { rows, variables } = lesson.matrix;
-    const trees = clamp(TREES.work / (rows * variables * context.records!.length), TREES.least, TREES.most);
+    const trees = clamp(TREES.work / (rows * variables * columnsOf(matrix, context).length), TREES.least, TREES.most);
     return [await guessFrom(lesson, matrix, gaussian, { ...GUESS, trees }, context)];
   },
 };
