@@ -6,7 +6,9 @@ import { build } from "vite";
 
 const { dependencies, optionalDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 // Small libraries that every run needs are bundled, which starts faster; the heavy ones load when a file needs them.
-const external = [...Object.keys({ ...dependencies, ...optionalDependencies }), "node"].map((name) => new RegExp(`^${name}($|[/:])`));
+const external = [...Object.keys({ ...dependencies, ...optionalDependencies }), "node"].map(
+  (name) => new RegExp(`^${name}($|[/:])`),
+);
 const run = (script, ...args) =>
   execFileSync(process.execPath, [`node_modules/${script}`, ...args], { stdio: "inherit" });
 const common = { configFile: "vite.config.ts", logLevel: "warn" };
