@@ -220,3 +220,34 @@ test("a model of a long table fills new subjects, each whatever the others are",
   expect(textOf((await imputeFile(csv(["20,0,a,40", ",4,a,40"]), { model })).bytes)).toMatch(/^1[56]\.\d+,4,a,40$/m);
   await expect(imputeFile(csv(["20,0,a,40", ",5,a,40"]), { model })).rejects.toThrow(/the model has no visit 5/);
 });
+
+test("a relation makes no value impossible: the row's other gaps take up the rest", async () => {
+  const make = (random) => {
+    const [q1, q2, q3] = range(3).map(() => random.below(3));
+    const [start, stay] = [random.below(60), random.below(12)];
+    return { q1, q2, q3, total: q1 + q2 + q3, start, end: start + stay, stay };
+  };
+  const { rows } = generate(400, make, ["q1", "q2", "q3", "end", "stay"], 0.4);
+  for (const { q1, q2, q3, total, start, end, stay } of (await impute(rows, { draws: 3 })).draws.flat())
+    expect([q1 + q2 + q3, Math.max(q1, q2, q3) < 3, end - start, stay >= 0]).toEqual([total, true, stay, true]);
+});
+
+test("one agreeing pair makes no column a cluster's, and a cluster that lacks a column gets it", async () => {
+  const make = (random, i) => ({
+    family: `f${i >> 1}`,
+    age: 40 + random.below(30),
+    y: i % 2 && i > 1 ? null : 9 + random.below(9),
+  });
+  const { rows } = generate(120, make, []);
+  rows[1].y = rows[0].y;
+  expect((await impute(rows, { cluster: "family" })).report.plan.columns.filter(({ ofCluster }) => ofCluster)).toEqual(
+    [],
+  );
+  const sites = generate(
+    200,
+    (random, i) => ({ site: `s${i % 5}`, age: 40 + random.below(30), y: i % 5 ? random.normal() : null }),
+    [],
+  );
+  expect((await impute(sites.rows, { cluster: "site" })).report.unfilled).toBe(0);
+  expect((await impute(sites.rows, { by: "site" })).report.warnings.join()).toMatch(/Group s0 has no known value of y/);
+});

@@ -41,7 +41,7 @@ const OUTPUT = [
 const ERRORS = ["--errors <file>", "also write the table with each fill's standard error in its place"] as const;
 const MASK = ["--mask <file>", "also write the table with 1 in filled cells, and 0 in the other data cells"] as const;
 const FITTING =
-  "method backend seed threads kind log detectionLimit limit bounds columns categorical missing zeros sheet layer header decimal memory";
+  "method backend seed threads subject time visits keepEmpty inform derived inapplicable kind log detectionLimit limit bounds columns categorical missing zeros sheet layer header decimal memory";
 const optionsOf = (methods: MethodName[]) =>
   methods.flatMap((name) => Object.keys(methodNamed(name).options)).join(" ");
 

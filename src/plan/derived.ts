@@ -17,7 +17,7 @@ const EXACT = 1e-6;
 /** BMI from pounds and inches. Other factors are powers of ten. */
 const IMPERIAL = 703;
 
-type Candidate = Relation<number>;
+type Candidate = Omit<Relation<number>, "ranges">;
 
 function* candidatesFor(numeric: number[], k: number): Iterable<Candidate> {
   const last = numeric[k];
@@ -120,5 +120,6 @@ export async function planDerived(plan: Plan, survey: Survey): Promise<void> {
     column: columns[relation.column].name,
     inputs: relation.inputs.map((j) => columns[j].name),
     decimals: seen[relation.column].decimals,
+    ranges: relation.inputs.map((j) => [facts[j].least, facts[j].most]),
   }));
 }

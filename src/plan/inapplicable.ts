@@ -26,8 +26,10 @@ interface Condition {
   occasion: boolean;
 }
 
-function conditionOf({ columns }: Plan, { sample, facts }: Survey, column: number): Condition | undefined {
-  const { role, name } = columns[column];
+function conditionOf({ columns, cluster }: Plan, { sample, facts }: Survey, column: number): Condition | undefined {
+  const { role, name, ofCluster } = columns[column];
+  // A cluster that lacks a column throughout borrows it from the others.
+  if (column === cluster || ofCluster) return undefined;
   const occasion = OCCASION_NAME.test(wordsOf(name)) && facts[column].words.length > 0;
   const codes = new Map<string, number>();
   const [sizes, own, levels] = [[] as number[], [] as number[], [] as string[][]];

@@ -1,11 +1,23 @@
 // What an analyst says of records: groups to fill apart, columns that only inform, and clusters.
 import { InputError } from "../errors.ts";
-import { range } from "../math/statistics.ts";
+import { groupBy } from "../maps.ts";
+import { range, sum } from "../math/statistics.ts";
+import type { Cells } from "../table/cells.ts";
 import { constantWithin, rowsByLevel } from "../table/long.ts";
 import { selectColumn, selectColumns } from "../table/select.ts";
 import type { PlanOptions } from "./options.ts";
 import { isData, type Plan } from "./plan.ts";
 import type { Survey } from "./survey.ts";
+
+const CHANCE = 1e-3;
+
+/** The chance that a column of each row's own values would be constant within the clusters all the same. */
+function chanceOfAgreeing(cells: Cells, column: number, clusters: number[][]): number {
+  const keys = clusters.map((rows) => rows.flatMap((row) => cells.key(row, column) ?? []));
+  const known = keys.flat();
+  const pair = sum([...groupBy(known, String).values()].map(({ length }) => (length / known.length) ** 2));
+  return pair ** sum(keys.map(({ length }) => Math.max(0, length - 1)));
+}
 
 export function planSteering(plan: Plan, { names, whole }: Survey, { by, inform = [], cluster }: PlanOptions): void {
   const { columns } = plan;
@@ -24,6 +36,7 @@ export function planSteering(plan: Plan, { names, whole }: Survey, { by, inform 
   if (clusters.every(({ length }) => length === 1))
     throw new InputError(`--cluster: no two rows have the same "${names[plan.cluster]}"`);
   columns.forEach((column, j) => {
-    if (isData(column) && constantWithin(cells, j, clusters)) column.ofCluster = true;
+    if (isData(column) && constantWithin(cells, j, clusters) && chanceOfAgreeing(cells, j, clusters) < CHANCE)
+      column.ofCluster = true;
   });
 }

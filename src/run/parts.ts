@@ -3,6 +3,8 @@ import { dot, range, sum } from "../math/statistics.ts";
 import { type Study, tableRowOf } from "../study/study.ts";
 import { denseFrame, type Filled, forEachFill, type Frame, valueAt } from "../table/frame.ts";
 import { rowsByLevel } from "../table/long.ts";
+import { labelOf } from "../table/spread.ts";
+import { listSome } from "../wording.ts";
 import { type Completion, completeFrame, type Purpose } from "./frame.ts";
 import type { Session } from "./session.ts";
 
@@ -78,6 +80,12 @@ export async function completeInParts(study: Study, session: Session, purpose: P
     forEachFill(own.filled, (from, i, j) =>
       layers.forEach((layer, k) => (layer[indexOf(rows[i], j)] = theirs[k][from])),
     );
+    const empty = new Set<string>();
+    forEachFill(own.filled, (from, _, j) => Number.isNaN(own.filled.values[from]) && empty.add(frame.features[j].name));
+    if (plan.by && empty.size > 0)
+      session.warn(
+        `Group ${labelOf(study.cells, tableRowOf(study, rows[0]), plan.by)} has no known value of ${listSome([...empty])}, so --by leaves its gaps there.`,
+      );
     done.push(own);
   }
   // A cluster that lacks a value of its own altogether gets one fill for all of its rows.

@@ -9,9 +9,11 @@ export interface Relation<Column = string> {
   factor?: number;
   /** The decimals that the column is written with, if few. */
   decimals?: number;
+  /** Each input's least and greatest known value. */
+  ranges: number[][];
 }
 
-export function evaluate({ weights, factor }: Relation<unknown>, inputs: ArrayLike<number>): number {
+export function evaluate({ weights, factor }: Pick<Relation, "weights" | "factor">, inputs: ArrayLike<number>): number {
   let value = factor ?? 0;
   for (let i = 0; i < weights.length; i++)
     value = factor === undefined ? value + weights[i] * inputs[i] : value * inputs[i] ** weights[i];
