@@ -1,5 +1,6 @@
 // Do analyses that follow an imputation keep their error rates? `node bench/simulations.mjs` prints the docs' figures.
 import cdf from "@stdlib/stats-base-dists-t-cdf";
+import { randomLcg, randomNormal } from "d3-random";
 import { fileURLToPath } from "node:url";
 import { exampleFile, impute, pool } from "../dist/node/index.js";
 
@@ -91,8 +92,44 @@ export async function trialCoverage(seeds, options = {}) {
   };
 }
 
+/** A two-arm trial in which patients who do badly leave, and some miss a visit. The drug takes `effect` off by the last visit. */
+export function simulatedTrial(seed, { patients = 160, visits = 4, effect = 0 } = {}) {
+  const uniform = randomLcg(seed / 7919.1);
+  const normal = randomNormal.source(uniform)();
+  return Array.from({ length: patients }, (_, id) => {
+    const [level, drug] = [5 * normal(), id % 2];
+    const base = Number((50 + level + 3 * normal()).toFixed(2));
+    let left = false;
+    return Array.from({ length: visits }, (_visit, t) => {
+      const score = Number((48 + level + (drug * effect * (t + 1)) / visits + 4 * normal()).toFixed(2));
+      const seen = !left && (t === 0 || uniform() > 0.04);
+      left ||= seen && uniform() < 0.8 / visits / (1 + Math.exp((50 - score) / 4));
+      return { id, arm: drug ? "drug" : "placebo", week: 4 * (t + 1), base, score: seen ? score : null };
+    });
+  }).flat();
+}
+
+export const TRIAL = { subject: "id", time: "week", arm: "arm", reference: "placebo" };
+
+/** By the jackknife and by Rubin's rules: how often each assumption rejects no effect, and how often MAR's interval covers -3. */
+export async function trialErrorRates(seeds) {
+  const rates = {};
+  const count = (name, ...hits) => hits.forEach((hit, k) => ((rates[name] ??= [0, 0])[k] += hit / seeds));
+  for (let seed = 1; seed <= seeds; seed++) {
+    const effectsOf = async (effect) =>
+      (await impute(simulatedTrial(2 * seed + Math.sign(effect), { effect }), { ...TRIAL, draws: 30, seed })).report
+        .trial.effects;
+    for (const { assumption, jackknife, p } of await effectsOf(0))
+      count(`${assumption} rejects`, jackknife.p < 0.05, p < 0.05);
+    const [mar] = await effectsOf(-3);
+    count("mar covers", ...[mar.jackknife, mar].map(({ low, high }) => low < -3 && -3 < high));
+  }
+  return rates;
+}
+
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
   console.table(await proteomics(10));
+  console.table(await trialErrorRates(1000));
   console.table({
     "--draws 20": await trialCoverage(1000),
     "--draws 20 --arm": await trialCoverage(1000, { arm: "arm", reference: "placebo" }),

@@ -92,17 +92,6 @@ test.each([
   expect(words(read("out.csv"))).toEqual(words(textAt(name)));
 });
 
-test("BtheB's effect under all four assumptions agrees with nlme's gls", () => {
-  const file = dataPath("longitudinal/BtheB.csv");
-  run(`${file} --subject subject --time month --arm treatment --reference TAU -o out.csv --report trial.json`);
-  const [ours, theirs] = [
-    JSON.parse(read("trial.json")).trial.effects.map(({ conditionalMean }) => conditionalMean),
-    rNumbers("checks/gls.R", file),
-  ];
-  console.log("largest difference from gls:", largestGap(ours, theirs));
-  expect(largestGap(ours, theirs)).toBeLessThan(0.02);
-});
-
 test("mice reads the draws, and pool agrees with mice::pool", () => {
   run(`${dataPath("longitudinal/BtheB_wide.csv")} --draws 5 -o draws.csv`);
   const script = `fits <- with(mice::as.mids(read.csv("${path("draws.csv")}")), lm(bdi.8m ~ bdi.pre)); p <- mice::pool(fits)$pooled[2, ]

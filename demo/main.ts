@@ -2,7 +2,7 @@
 import { type ExampleName, optionGroups, type Options } from "webgpu-impute";
 import { byId, showError, showFigures } from "./dom.ts";
 import { heatMap } from "./heatmap.ts";
-import { type Chosen, optionFields, showDesign, showRoles } from "./steps/forms.ts";
+import { type Chosen, optionFields, showDesign, showRoles, TRIAL_OPTIONS } from "./steps/forms.ts";
 import { hideResult, showResult } from "./steps/result.ts";
 import { describeBackend, runTask, tasks } from "./tasks.ts";
 
@@ -26,7 +26,7 @@ let readings = 0;
 
 /** The options that decide what the table is. Subject and time count once both are chosen. */
 function shapeOptions(): Options {
-  const names = [...READING, ...(table.subject && table.time ? ["subject", "time", "visits"] : [])];
+  const names = [...READING, ...(table.subject && table.time ? ["subject", "time", "visits", "where", "windows"] : [])];
   return Object.fromEntries(names.map((name) => [name, table[name]]));
 }
 
@@ -42,7 +42,7 @@ async function chooseSheet(file: File): Promise<void> {
 async function read(): Promise<void> {
   const own = ++readings;
   const focused = (document.activeElement as HTMLInputElement | null)?.name;
-  if (!table.arm) for (const name of ["reference", "assume", "delta", "outcome"]) delete table[name];
+  if (!table.arm) for (const name of ["reference", ...TRIAL_OPTIONS]) delete table[name];
   hideResult();
   showError("read-error");
   showError("run-error");

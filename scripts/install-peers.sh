@@ -6,12 +6,13 @@ cd "$(dirname "$0")/.."
 . scripts/environment.sh
 conda() { [ -e "$PEERS/$1/.done" ] || { micromamba create -y -q -p "$PEERS/$1" -c conda-forge "${@:2}" >/dev/null && touch "$PEERS/$1/.done"; }; }
 
-conda readers python=3.12 numpy pandas openpyxl pyarrow anndata r-base r-mice r-nlme
+conda readers python=3.12 numpy pandas openpyxl pyarrow anndata r-base r-mice
+conda mmrm r-base r-mmrm
 conda lavapipe mesa-lavapipe
 command -v snakemake >/dev/null || apt_install --no-install-recommends snakemake
 
 if [ "${1:-}" = bench ]; then
-  conda rivals python=3.12 numpy scipy pandas scikit-learn r-base r-missforest
+  conda rivals python=3.12 numpy scipy pandas scikit-learn r-base r-missforest r-mice
   /usr/bin/Rscript -e 'library(impute); library(pcaMethods); library(data.table)' >/dev/null 2>&1 ||
     apt_install libopenblas0-pthread r-bioc-impute r-bioc-pcamethods r-cran-data.table
   # gpu.js runs in Chromium, so its native Node parts are not built.

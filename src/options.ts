@@ -88,9 +88,9 @@ export type Settings = ValuesOf<typeof runOptions & typeof fileOptions> &
 const needs: [options: string, met: (settings: Settings) => unknown, what: string][] = [
   ["subject", (s) => s.time, "--time"],
   ["time", (s) => s.subject, "--subject"],
-  ["reference assume outcome delta", (s) => s.arm, "--arm"],
+  ["reference assume outcome delta baseline covariates responder", (s) => s.arm, "--arm"],
   ["arm", (s) => s.subject ?? s.outcome, "--subject and --time, or a wide table's visits in --outcome"],
-  ["keepEmpty visits", (s) => s.subject, "--subject and --time"],
+  ["keepEmpty visits where windows", (s) => s.subject, "--subject and --time"],
   ["minKnownIn", (s) => s.minKnown && (s.groups ?? s.minKnownIn === "all"), "--min-known and --groups"],
 ];
 

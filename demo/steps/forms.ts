@@ -38,6 +38,8 @@ export function optionFields(names: string[], chosen: Chosen, changed?: () => vo
   });
 }
 
+export const TRIAL_OPTIONS = ["outcome", "baseline", "covariates", "assume", "delta", "responder"];
+
 const MOST_LISTED = 300;
 
 /** Runs of columns by number, which no column's name can be mistaken for. */
@@ -118,9 +120,9 @@ export function showDesign(
       field("Subject", subjects[0]),
       field("…together with", subjects[1]),
       columnField("Time", "time"),
-      ...optionFields(["visits"], chosen, changed),
+      ...optionFields(["visits", "where", "windows"], chosen, changed),
       columnField("Arm", "arm"),
-      ...(chosen.arm ? [reference, ...optionFields(["assume", "delta", "outcome"], chosen)] : []),
+      ...(chosen.arm ? [reference, ...optionFields(TRIAL_OPTIONS, chosen)] : []),
     ),
     ...group(
       "Sample groups",

@@ -36,7 +36,9 @@ export async function showResult({
   );
   const { trial } = report;
   Object.assign(byId("effects"), { hidden: !trial }).replaceChildren(
-    trial ? library.tableElement(document, library.effectRows(trial), trial.analysis) : "",
+    ...(trial ? library.trialTables(trial) : []).map(({ rows, caption }) =>
+      library.tableElement(document, rows, caption),
+    ),
   );
   byId("fill-map").replaceChildren(heatMap("fills", overview));
   byId("command").textContent = command;

@@ -1,6 +1,7 @@
 import { fstatSync, writeSync } from "node:fs";
 import type { Progress } from "../options.ts";
-import { alignColumns, effectRows, summaryLines } from "../report/words.ts";
+import { trialTables } from "../report/trial.ts";
+import { alignColumns, summaryLines } from "../report/words.ts";
 import { withCommas } from "../wording.ts";
 import type { Report } from "../run/report.ts";
 
@@ -36,6 +37,7 @@ export function summarise(opening: string, report: Report, quiet = false): void 
     `${opening} with ${method} on the ${backend.toUpperCase()} (${adapter}) in ${seconds.toFixed(2)} s.`,
     ...summaryLines(report),
   ];
-  if (trial) lines.push(`${trial.analysis}:`, ...alignColumns(effectRows(trial), 2).map((line) => `  ${line}`));
+  for (const { caption, rows } of trial ? trialTables(trial) : [])
+    lines.push(`${caption}:`, ...alignColumns(rows, 2).map((line) => `  ${line}`));
   say(...(quiet ? [] : lines), ...warnings.map((warning) => `Warning: ${warning}`));
 }

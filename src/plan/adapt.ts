@@ -60,7 +60,7 @@ export function adaptPlan(saved: Plan, table: Table, options: PlanOptions): { pl
   const labelRows = labelRowsOf(table, spellings).map(labelName);
   const here = (indices: number[]) => indices.flatMap((i) => places[i] ?? []);
   const laid = visits && {
-    order: visits.order,
+    ...visits,
     subject: here(visits.subject),
     time: places[visits.time]!,
     keepEmpty: places[visits.keepEmpty ?? -1],

@@ -23,6 +23,7 @@ import { applyAskedBounds } from "./scale.ts";
 import { findLimits, pairedLimits, planLimits } from "./stated.ts";
 import { planSteering } from "./steering.ts";
 import { type Pieces, type Survey, type Surveying, surveyTable } from "./survey.ts";
+import { adamData, isAdam, planTrial } from "./trial.ts";
 import { planVisits } from "./visits.ts";
 import type { Table } from "../table/table.ts";
 
@@ -60,6 +61,7 @@ function declaredData(
       source: "--columns",
       verdict: byFormat ?? byTool ?? asked,
     };
+  if (options.subject && isAdam(names)) return { data: adamData(names, options), source: "ADaM", verdict: asked };
   if (hints.data) return { data: hints.data, source: "the format", verdict: byFormat ?? asked };
   // Where a profile takes all that follows a column, text among that is no sample.
   const samples = profile?.samples?.filter(
@@ -167,6 +169,7 @@ async function planSurveyed(
     planSteering(plan, survey, options);
     if (options.derived !== "off") await planDerived(plan, survey);
     await planRows(plan, survey, options);
+    if (options.arm) planTrial(plan, survey.whole!.cells, options);
   }
   await planLimits(plan, survey, options);
   plan.doubts.push(

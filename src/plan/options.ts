@@ -40,12 +40,17 @@ export const trialOptions = {
   subject: list("a long table: the columns that name a subject"),
   time: text("a long table: the column that names the visit"),
   visits: list("a long table: the visits in order, where their names and the rows do not tell it"),
+  where: list("a long table: only rows with COLUMN=VALUE take part, and the others pass through"),
+  windows: list("a long table with irregular times: the planned ones, each taken by a subject's nearest row"),
   arm: text("the column of treatment arms"),
   reference: text("the reference arm"),
-  assume: choice(assumptions, "the assumption about drop-out (default: mar)"),
+  assume: text(`the assumption about drop-out: ${assumptions.join(", ")}, or a column of those (default: mar)`),
   outcome: list("the outcome column; in a wide table, its visits in order"),
+  baseline: text("the baseline's column or visit, or none (default: found by its name)"),
+  covariates: list("columns that the model and the analysis adjust for, such as strata and site"),
+  responder: text("a threshold on the last score: '<=7', 'change<=-5' or 'change<=-50%'"),
   delta: list("shift fills after drop-out: X for every other arm than the reference, or ARM=X"),
-  keepEmpty: text("a column that marks visits which must stay empty"),
+  keepEmpty: text("a column that marks visits which must stay empty, or that has the day of death"),
 };
 
 export type PlanOptions = ValuesOf<Omit<typeof planOptions, "groups"> & typeof trialOptions> & {

@@ -42,6 +42,20 @@ export interface PlannedColumn extends Typed {
  */
 export type GapMeaning = "random" | "detection limit" | "own limits" | "stated limits";
 
+export interface TrialLayout {
+  arm: number;
+  /** One column of a long table, or a wide one's visits in order. */
+  outcome: number[];
+  /** A column, or with `visit` the outcome at that one. */
+  baseline?: { column: number; visit?: number };
+  /** The first visit after randomisation. */
+  firstVisit: number;
+  covariates: { column: number; isFactor: boolean }[];
+  /** The column of each patient's assumption, and ADaM's for how a record was derived. */
+  strategy?: number;
+  marks?: number;
+}
+
 export interface Plan {
   kind: Kind;
   /** The program whose export this is. */
@@ -61,6 +75,7 @@ export interface Plan {
   by?: number[];
   cluster?: number;
   derived?: Relation[];
+  trial?: TrialLayout;
   scale: "linear" | "log" | "by column";
   gaps: {
     /** Besides the usual ones. */

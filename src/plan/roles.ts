@@ -6,6 +6,7 @@ import * as named from "./names.ts";
 import type { PlanOptions } from "./options.ts";
 import type { Role } from "./plan.ts";
 import { numbersIn, type Survey } from "./survey.ts";
+import { strategyColumn } from "./trial.ts";
 
 export interface Casting {
   role: Role;
@@ -151,6 +152,7 @@ function reservedRoles(names: string[], options: PlanOptions): Map<number, Casti
   reserveOne(cluster, "id", "--cluster");
   reserveOne(arm, "category", "--arm");
   reserveOne(keepEmpty, "annotation", "--keep-empty");
+  if (arm) reserve([strategyColumn(names, options) ?? []].flat(), "annotation", "--assume");
   reserveOne(limit, "annotation", "--limit");
   if (typeof groups === "string" && names.includes(groups)) reserve([names.indexOf(groups)], "annotation", "--groups");
   return roles;

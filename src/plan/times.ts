@@ -2,6 +2,7 @@
 import { InputError } from "../errors.ts";
 import { levelKey } from "../table/cells.ts";
 import { listSome } from "../wording.ts";
+import { wordsOf } from "./names.ts";
 
 const DAYS: [RegExp, number][] = [
   [/^(min|mins|minutes?)$/, 1 / 1440],
@@ -20,6 +21,14 @@ const STAGES: [RegExp, number][] = [
   [/^(eos|end of study|final|last)/, 3],
 ];
 
+/** The days in the unit that a name has among its words. */
+export const daysIn = (name: string): number | undefined =>
+  DAYS.find(([pattern]) =>
+    wordsOf(name)
+      .match(/[a-z]+/g)
+      ?.some((word) => pattern.test(word)),
+  )?.[1];
+
 const compareLists = (a: number[], b: number[]) =>
   a.map((value, i) => value - (b[i] ?? -Infinity)).find(Boolean) ?? a.length - b.length;
 
@@ -32,7 +41,7 @@ function byName(keys: string[]): string[] | undefined {
       ? key.match(/\d+/g)!
       : (key.match(/(?:(?<!\w)-)?\d+(?:\.\d+)?/g) ?? []);
     const words = key.match(/[a-z]+/g) ?? [];
-    const days = DAYS.find(([pattern]) => words.some((word) => pattern.test(word)))?.[1];
+    const days = daysIn(key);
     const timed = days !== undefined && numbers.length === 1;
     const amounts = numbers.map((number) => Number(number) * (timed ? days : 1));
     const stage = STAGES.find(([pattern]) => pattern.test(key))?.[1];

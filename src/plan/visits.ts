@@ -1,18 +1,36 @@
 // The visits of records that have a row for each: whether they lie on one grid, and in what order.
 import { InputError } from "../errors.ts";
 import type { Cells } from "../table/cells.ts";
-import { range } from "../math/statistics.ts";
+import { median, range } from "../math/statistics.ts";
 import { constantWithin, rowsBySubject } from "../table/long.ts";
 import { selectColumn, selectColumns } from "../table/select.ts";
 import { remembered } from "../maps.ts";
 import type { PlanOptions } from "./options.ts";
 import type { Plan } from "./plan.ts";
-import { orderTimes } from "./times.ts";
+import { daysIn, orderTimes } from "./times.ts";
+import { isAdam } from "./trial.ts";
 
 const MOST_VISITS = 1000;
 /** Times share a grid if the rows fill this much of it. */
 const LEAST_DENSITY = 1 / 5;
-const ADVICE = "Round the times to planned visits, or give a column of visit numbers as --time";
+const ADVICE = "Give the planned times in --windows, or a column of visit numbers as --time";
+
+/** A visit's time in the unit of the column of deaths: from the study days of its `rows`, or from its own name or its column's. */
+function timeOfVisit(cells: Cells, time: number, key: string, rows: number[], deaths: number): number {
+  const { names } = cells.table;
+  const study = names.indexOf("ADY");
+  const seen = study < 0 || study === time ? [] : rows.map((row) => cells.number(row, study)).filter(Number.isFinite);
+  const amount = /^(base|pre|screen)/.test(key) ? 0 : Number(/-?\d+(\.\d+)?/.exec(key)?.[0]);
+  const days =
+    seen.length > 0
+      ? median(seen)
+      : amount && amount * (daysIn(key) ?? daysIn(names[time]) ?? (study === time ? 1 : NaN));
+  if (Number.isNaN(days))
+    throw new InputError(
+      `--keep-empty: "${names[deaths]}" holds times of death, but nothing tells the day of visit "${key}". Name the unit in --time's column, such as week`,
+    );
+  return days / (daysIn(names[deaths]) ?? 1);
+}
 
 export function planVisits(plan: Plan, cells: Cells, options: PlanOptions): void {
   const { table } = cells;
@@ -46,9 +64,12 @@ export function planVisits(plan: Plan, cells: Cells, options: PlanOptions): void
       `${table.place(row, time)}: the time ${table.text(row, time)} is off the grid that the other subjects share. ${ADVICE}`,
     );
   }
-  const keepEmpty =
-    options.keepEmpty === undefined ? undefined : selectColumn(table.names, options.keepEmpty, "--keep-empty");
+  const deathColumn =
+    options.keepEmpty ?? (isAdam(table.names) && table.names.includes("DTHADY") ? "DTHADY" : undefined);
+  const keepEmpty = deathColumn === undefined ? undefined : selectColumn(table.names, deathColumn, "--keep-empty");
+  const dated = keepEmpty !== undefined && range(table.rows).some((row) => cells.number(row, keepEmpty) > 1);
+  const days = dated ? order.map((key) => timeOfVisit(cells, time, key, rowsAt.get(key)!, keepEmpty)) : undefined;
   const bySubject = subjects.map((visits) => [...visits.values()]);
   const constant = range(table.names.length).filter((j) => j !== time && constantWithin(cells, j, bySubject));
-  plan.visits = { subject, time, order, keepEmpty, constant };
+  plan.visits = { subject, time, order, keepEmpty, days, constant };
 }

@@ -103,6 +103,16 @@ function describeSteering({ columns, by, cluster, derived }: Plan): string[] {
   ].filter((line) => typeof line === "string");
 }
 
+function describeTrial({ trial, visits, columns }: Plan): string[] {
+  if (!trial) return [];
+  const { outcome, baseline } = trial;
+  const at = visits && baseline?.visit !== undefined ? ` at ${visits.order[baseline.visit]}` : "";
+  const deaths = visits?.days ? ` Visits after the time in ${columns[visits.keepEmpty!].name} stay empty.` : "";
+  return [
+    `Trial: the outcome is ${columns[outcome.at(-1)!].name}, ${baseline ? `and its baseline is ${columns[baseline.column].name}${at}` : "with no baseline"}.${deaths}`,
+  ];
+}
+
 /** What was chosen, and why. */
 export const planChoices = (plan: Plan): string[] => [
   describeKind(plan),
@@ -110,6 +120,7 @@ export const planChoices = (plan: Plan): string[] => [
   describeGaps(plan),
   ...describeInapplicable(plan),
   ...describeSteering(plan),
+  ...describeTrial(plan),
 ];
 
 export const planLines = (plan: Plan): string[] => planChoices(plan).toSpliced(1, 0, describeColumns(plan));

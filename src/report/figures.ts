@@ -2,6 +2,7 @@
 import * as Plot from "@observablehq/plot";
 import type { Benchmark } from "../bench/backends.ts";
 import type { Evaluation } from "../evaluate/evaluate.ts";
+import { groupBy } from "../maps.ts";
 import { skewness } from "../math/statistics.ts";
 import type { Report } from "../run/report.ts";
 import { FILLED, heatColour, KNOWN } from "./colours.ts";
@@ -79,6 +80,18 @@ export function progressFigure(
   return { title, caption, plot: { x: { label: step, tickFormat: whole }, y: { grid: true, ...y }, marks } };
 }
 
+function tippingFigures({ tippingGrid, reference }: NonNullable<Report["trial"]>): Figure[] {
+  return [...groupBy(tippingGrid, ({ arm }) => arm)].map(([arm, cells]) => ({
+    title: `Tipping points of ${arm}`,
+    caption: "Blue: the effect is significant at 5% when the drop-outs of each arm are shifted so. Orange: it is not.",
+    plot: {
+      x: { label: `shift in ${arm}` },
+      y: { label: `shift in ${reference}`, reverse: true },
+      marks: [Plot.cell(cells, { x: "delta", y: "referenceDelta", fill: ({ p }) => (p < 0.05 ? KNOWN : FILLED) })],
+    },
+  }));
+}
+
 const MOST_CHAIN_FIGURES = 24;
 
 function chainFigure({ name, means }: NonNullable<Report["chains"]>[number]): Figure {
@@ -96,7 +109,7 @@ function chainFigure({ name, means }: NonNullable<Report["chains"]>[number]): Fi
 
 export function resultFigures(
   { distributions, trajectories, axis }: Overview,
-  { holdOut, convergence, chains = [], fitnessByGeneration }: Partial<Report>,
+  { holdOut, convergence, chains = [], trial, fitnessByGeneration }: Partial<Report>,
 ): Figure[] {
   const line = (kind: string, style: Plot.LineOptions) =>
     Plot.line(
@@ -104,6 +117,7 @@ export function resultFigures(
       { x: "level", y: "share", curve: "monotone-x", strokeWidth: 2, ...style },
     );
   const figures: Figure[] = [
+    ...(trial ? tippingFigures(trial) : []),
     {
       title: "Known and filled values",
       caption:

@@ -3,7 +3,8 @@ import type { Report } from "../run/report.ts";
 import { withCommas } from "../wording.ts";
 import { drawFigure, type Figure, gapFigures, heatFigure, resultFigures } from "./figures.ts";
 import type { Overview } from "./overview.ts";
-import { drawnTable, effectRows, methodsSentence, summaryLines } from "./words.ts";
+import { trialTables } from "./trial.ts";
+import { drawnTable, methodsSentence, summaryLines } from "./words.ts";
 
 const STYLE = `
 :root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif; }
@@ -60,10 +61,7 @@ export function htmlReport(name: string, report: Report, overview?: Overview): P
   return htmlPage(
     `Imputation of ${name}`,
     paragraphs,
-    [
-      ...(trial ? [{ rows: effectRows(trial), caption: trial.analysis }] : []),
-      ...(drawn?.length ? [drawnTable(drawn)] : []),
-    ],
+    [...(trial ? trialTables(trial) : []), ...(drawn?.length ? [drawnTable(drawn)] : [])],
     figures,
   );
 }

@@ -10,4 +10,5 @@ export {
   resultFigures,
 } from "./figures.ts";
 export { htmlPage, htmlReport, tableElement } from "./html.ts";
-export { benchmarkTable, effectRows } from "./words.ts";
+export { effectRows, trialTables } from "./trial.ts";
+export { benchmarkTable } from "./words.ts";

@@ -1,12 +1,12 @@
 // A run in words: the summary, a sentence for a paper, and the command that repeats it.
 import type { Benchmark } from "../bench/backends.ts";
 import type { Drawn, Shape } from "../analysis/drawn.ts";
-import type { TrialReport } from "../analysis/trial.ts";
 import { optionSpecs, type Options } from "../options.ts";
 import { planLines } from "../plan/words.ts";
 import type { Report } from "../run/report.ts";
 import { flagOf } from "../specs.ts";
 import { listSome, plural, shellWord, short, withCommas } from "../wording.ts";
+import { trialLines, trialModel } from "./trial.ts";
 
 export const maybe = (value: number | undefined, digits = 3) =>
   value === undefined || Number.isNaN(value) ? "-" : short(value, digits);
@@ -37,22 +37,6 @@ function describeError({ expectedError, expectedErrorNote, baseline }: Report): 
   const ratio = expectedError / baseline.error;
   const verdict = ratio > 0.95 ? ` The fills are ${ratio > 1.05 ? "worse" : "hardly better"} than that.` : "";
   return `Expected error: a fill is typically off by ${short(expectedError, 2)} standard deviations of the values (NRMSE); ${baseline.name} would be off by ${short(baseline.error, 2)}.${verdict}`;
-}
-
-export function effectRows({ effects, reference }: TrialReport): string[][] {
-  const rows = effects.map(({ assumption, arm, conditionalMean, estimate, low, high, p, tippingDelta }) => [
-    `${assumption} (${ASSUMPTION_WORDS[assumption]})`,
-    `${arm} - ${reference}`,
-    short(conditionalMean),
-    short(estimate),
-    `${short(low)} to ${short(high)}`,
-    short(p, 2),
-    tippingDelta === null ? "none" : short(tippingDelta),
-  ]);
-  return [
-    ["assumption", "contrast", "conditional mean", "pooled effect", "95% interval", "p", "tipping delta"],
-    ...rows,
-  ];
 }
 
 export function drawnTable(drawn: Drawn[]): { caption: string; rows: string[][] } {
@@ -118,6 +102,7 @@ export function summaryLines(report: Report): string[] {
       `${plural(onOff.length, "feature is", "features are")} on in one group and off in another${onOff.length > 0 ? `, with low fills there: ${listSome(onOff.map(({ name }) => name))}` : ""}.`,
     fitness !== undefined &&
       `Fitness ${short(fitness, 4)} after ${withCommas(evaluations)} evaluations. Its optimum is not the truth: em usually fills more accurately.`,
+    ...(report.trial ? trialLines(report.trial) : []),
     describeError(report),
     !converged && `Not converged: the fills were still moving at the cap of ${plural(iterations, "iteration")}.`,
     filled > 0 &&
@@ -126,16 +111,9 @@ export function summaryLines(report: Report): string[] {
   ].filter((line) => typeof line === "string" && line !== "") as string[];
 }
 
-const ASSUMPTION_WORDS = {
-  mar: "missing at random",
-  j2r: "jump to reference",
-  cr: "copy reference",
-  cir: "copy increments in reference",
-};
-
 export function methodsSentence(report: Report): string {
   const { model, plan, version, filled, seed, draws, detectionLimit, expectedError, trial } = report;
-  const assumed = trial && `a repeated-measures model under the ${ASSUMPTION_WORDS[trial.assume]} assumption`;
+  const assumed = trial && trialModel(trial);
   const how = assumed && model ? `${assumed} for the outcome, and otherwise by ${model}` : (assumed ?? model);
   if (!how)
     return filled > 0

@@ -14,6 +14,7 @@ import {
 import type { Findings } from "../methods/method.ts";
 import type { Settings } from "../options.ts";
 import { planTable } from "../plan/index.ts";
+import { narrow } from "../plan/rows.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Chunks } from "../platform/types.ts";
 import type { Study } from "../study/study.ts";
@@ -179,7 +180,7 @@ export async function planFile(
 ): Promise<{ plan: Plan; rows: number; notes: string[] }> {
   const file = await open(source, settings);
   const columns = await namesIfStreamed(file, settings);
-  const table = columns ? undefined : (await file.whole()).table;
+  const table = columns ? undefined : narrow((await file.whole()).table, settings).table;
   const { plan, survey } = await planTable(
     table ?? tablesOf(file, memoryOf(settings), settings),
     columns ?? table!.names,

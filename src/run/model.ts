@@ -41,7 +41,9 @@ function modelObstacle(settings: Settings): string | undefined {
   const method = methodNamed(settings.method);
   if (!method.stored) return `--method ${settings.method} works from the rows themselves`;
   if (settings.variables === "rows") return "--variables rows needs the whole table at once";
-  const whole = (["arm", "by", "cluster", "groups", "minKnown", "draws"] as const).find((name) => settings[name]);
+  const whole = (["arm", "where", "windows", "by", "cluster", "groups", "minKnown", "draws"] as const).find(
+    (name) => settings[name],
+  );
   return whole ? `${flagOf(whole)} needs the whole table at once` : method.unsavable?.(optionsFor(method, settings));
 }
 

@@ -48,7 +48,14 @@ const plan = v.object({
   columns: v.array(column),
   labelRows: texts,
   visits: maybe(
-    v.object({ subject: v.array(index), time: index, order: texts, keepEmpty: maybe(index), constant: v.array(index) }),
+    v.object({
+      subject: v.array(index),
+      time: index,
+      order: texts,
+      keepEmpty: maybe(index),
+      days: maybe(v.array(finite)),
+      constant: v.array(index),
+    }),
   ),
   derived: maybe(
     v.array(

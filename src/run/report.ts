@@ -2,7 +2,7 @@
 import { version } from "../../package.json";
 import type { Drawn } from "../analysis/drawn.ts";
 import type { GroupsReport } from "../analysis/groups.ts";
-import type { TrialReport } from "../analysis/trial.ts";
+import type { TrialReport } from "../analysis/trial/report.ts";
 import type { Usage } from "../backends/backend.ts";
 import { range, sum } from "../math/statistics.ts";
 import { describeFitted, type Fitted, UNFITTED } from "../methods/fitting.ts";

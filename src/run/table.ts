@@ -1,10 +1,15 @@
 // The whole way from a table in memory to its changes.
 import { drawnAgainstKnown } from "../analysis/drawn.ts";
+import { InputError } from "../errors.ts";
 import type { Updater } from "../methods/method.ts";
+import { DEFAULT_METHOD } from "../methods/registry.ts";
 import type { Settings } from "../options.ts";
 import { type Planned, planTable } from "../plan/index.ts";
+import { narrow } from "../plan/rows.ts";
 import { holdToBounds, place, type Results, resultsOf } from "../study/changes.ts";
+import { stamp, widen } from "../study/stamps.ts";
 import { flaggedRows, rowNamer, type Study, studyOf } from "../study/study.ts";
+import type { Changes } from "../table/changes.ts";
 import type { Filled } from "../table/frame.ts";
 import type { Table } from "../table/table.ts";
 import { completeFrame } from "./frame.ts";
@@ -23,8 +28,11 @@ export interface Outcome extends Results {
 export const studyOfPlanned = (planned: Planned): Study =>
   studyOf(planned.plan, planned.survey.whole!.cells, {}, planned);
 
-export const understand = async (table: Table, settings: Settings): Promise<Study> =>
+const studyOfNarrowed = async (table: Table, settings: Settings) =>
   studyOfPlanned(await planTable(table, table.names, settings, { threads: settings.threads }));
+
+export const understand = async (table: Table, settings: Settings): Promise<Study> =>
+  studyOfNarrowed(narrow(table, settings).table, settings);
 
 export interface Completing {
   /** Round fills to the digits that mean something, for a file. */
@@ -34,11 +42,16 @@ export interface Completing {
   notes?: string[];
 }
 
-export async function completeTable(table: Table, settings: Settings, completing: Completing = {}): Promise<Outcome> {
+export async function completeTable(whole: Table, settings: Settings, completing: Completing = {}): Promise<Outcome> {
   const { rounded = false, started = performance.now(), notes = [] } = completing;
-  const study = await understand(table, settings);
+  const { table, rows: kept } = narrow(whole, settings);
+  const study = await studyOfNarrowed(table, settings);
   const { plan, frame } = study;
-  const trial = settings.arm ? (await import("../analysis/trial.ts")).prepareTrial(study, settings) : undefined;
+  const trial = settings.arm ? (await import("../analysis/trial/index.ts")).prepareTrial(study, settings) : undefined;
+  if (trial && settings.method !== DEFAULT_METHOD && trial.coversAllGaps)
+    throw new InputError(
+      `--method ${settings.method} has nothing to fill: with --arm, the trial's own model fills the outcome`,
+    );
   const omics =
     settings.groups || settings.minKnown
       ? (await import("../analysis/groups.ts")).prepareGroups(study, settings)
@@ -70,6 +83,15 @@ export async function completeTable(table: Table, settings: Settings, completing
       notes: [...table.notes, ...notes],
       findings: { ...findings, ...analysed, denoised, drawn, visits: study.long?.times },
     });
-    return { ...resultsOf(study, placed, plan.labelRows.length, settings.mask), report, study, filled, updaters };
+    const { changes, draws, errors, mask } = resultsOf(study, placed, plan.labelRows.length, settings.mask);
+    const wide = (own: Changes) => (kept ? widen(own, kept, whole.rows) : own);
+    const stamped = (own: Changes) => wide(stamp(study, own, Boolean(settings.windows)));
+    const results = {
+      changes: stamped(changes),
+      draws: draws?.map(stamped),
+      errors: errors && wide(errors),
+      mask: mask && wide(mask),
+    };
+    return { ...results, report, study, filled, updaters };
   });
 }

@@ -104,10 +104,10 @@ export function holdToRelations(
       if (involved.has(columns[i]) && !Number.isNaN(values[i])) indexOf.set(columns[i], i);
     if (indexOf.size === 0) continue;
     for (const j of involved) own[j] = cells.number(row < rows ? row : added[row - rows].copies(j), j);
-    const steps = stepsFor(relations, new Set(indexOf.keys()));
-    const open = new Set(
-      [...indexOf.keys()].filter((j) => !steps.some(({ column, certain }) => certain && column === j)),
-    );
+    // A trial's outcome is what its model made it.
+    const free = [...indexOf.keys()].filter((j) => !plan.trial?.outcome.includes(j));
+    const steps = stepsFor(relations, new Set(free));
+    const open = new Set(free.filter((j) => !steps.some(({ column, certain }) => certain && column === j)));
     const touched = relations.filter(({ column, inputs }) => [column, ...inputs].some((j) => open.has(j)));
     for (const version of [values, ...draws]) {
       for (const [j, index] of indexOf) own[j] = version[index];

@@ -9,6 +9,9 @@ import { denseFrame, type Feature, type Filled, forEachFill, type Frame, mapFill
 /** REDCap names an event once for each arm. */
 export const REDCAP_ARM = /_arm_\d+$/i;
 
+/** ADaM's flags and derivation type are true of one record, so no added row inherits them. */
+const OF_ONE_RECORD = /^(ANL\d+FL|A?\w?\w?BLFL|ONTRTFL|DTYPE)$/;
+
 export interface Visits {
   times: string[];
   /** For each subject, the table's row at each time, or -1. */
@@ -38,7 +41,7 @@ export function rowsBySubject(cells: Cells, subjectColumns: number[], timeColumn
     if (visits.has(time!)) {
       throw new InputError(
         `two rows for one visit: subject ${ids.join("/")} at ${table.text(row, timeColumn)} is in ${table.place(visits.get(time!)!, timeColumn)} ` +
-          `and ${table.place(row, timeColumn)}. Remove one, or name every column that identifies a subject in --subject`,
+          `and ${table.place(row, timeColumn)}. Name every column that identifies a subject in --subject, choose one parameter with --where, or remove a row`,
       );
     }
     const spelled = remembered(spellings, subject, () => ids.join("/"));
@@ -54,11 +57,13 @@ export interface VisitLayout {
   time: number;
   order: string[];
   keepEmpty?: number;
+  /** Each visit's time, if `keepEmpty` holds the time of death and no mark. */
+  days?: number[];
   /** The columns that hold one value for each subject. */
   constant: number[];
 }
 
-export function findVisits(cells: Cells, { subject, time, order, keepEmpty, constant }: VisitLayout): Visits {
+export function findVisits(cells: Cells, { subject, time, order, keepEmpty, days, constant }: VisitLayout): Visits {
   const grid = rowsBySubject(cells, subject, time).subjects.map((visits) => {
     for (const [key, row] of visits)
       if (!order.includes(key))
@@ -68,6 +73,12 @@ export function findVisits(cells: Cells, { subject, time, order, keepEmpty, cons
   const marked = (row: number) =>
     keepEmpty !== undefined && !/^(0|no?|false|f|alive|-)$/.test(cells.key(row, keepEmpty) ?? "0");
   const closed = grid.map((rows) => {
+    if (days) {
+      const death = Math.min(
+        ...Array.from(rows, (row) => cells.number(row, keepEmpty!)).filter((day, t) => rows[t] >= 0 && day >= 0),
+      );
+      return days.map((day) => day > death);
+    }
     let last = false;
     // A missed visit follows the one before it: nobody writes rows after a death.
     return Array.from(rows, (row) => (last = row < 0 ? last : marked(row)));
@@ -167,6 +178,7 @@ export function pivot(cells: Cells, long: Frame, visits: Visits): Pivot {
       });
     }),
   );
+  const unshared = table.names.map((name) => OF_ONE_RECORD.test(name));
   const isLeading = ({ subject, before }: (typeof missed)[number]) => Number(before === bySubject[subject][0]);
   missed.sort((a, b) => a.before - b.before || isLeading(a) - isLeading(b));
   const added = missed.map(({ subject, t, before }) => {
@@ -176,7 +188,9 @@ export function pivot(cells: Cells, long: Frame, visits: Visits): Pivot {
       copies: (column: number) =>
         column === visits.timeColumn
           ? timeRow(subject, t)!
-          : (ofSubject[column]?.[subject] ?? ofTime[column]?.[t] ?? -1),
+          : unshared[column]
+            ? -1
+            : (ofSubject[column]?.[subject] ?? ofTime[column]?.[t] ?? -1),
     };
   });
 
