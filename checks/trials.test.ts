@@ -73,14 +73,12 @@ function compare(name, ...more) {
 
 test.each(["cdystonia.csv", "advs.csv.gz"])("%s has mmrm's estimates, and R's under each assumption", (name) => {
   const { ours, theirs } = compare(name);
-  console.log(name, ours, largestGap(ours, theirs));
   expect([ours.length, largestGap(ours, theirs) < 0.002]).toEqual([theirs.length, true]);
 });
 
 test("BtheB has those, and their jackknife errors", () => {
   const { ours, sorted, theirs } = compare("BtheB.csv", "jackknife");
   const all = [...ours, ...sorted.map(({ jackknife }) => jackknife.standardError)];
-  console.log(all, largestGap(all, theirs));
   expect([all.length, largestGap(all, theirs) < 0.002]).toEqual([theirs.length, true]);
 });
 
@@ -97,8 +95,8 @@ test("ADaM's added rows are marked, carry no flag, keep CHG true and stay empty 
   const added = rows.filter(({ ADY }) => !Number(ADY));
   expect([rows.length, added.length]).toEqual([230 * 8, 230 * 8 - 1318]);
   for (const { AVAL, BASE, CHG, DTYPE, ANL01FL, DTHADY, AVISITN } of added) {
-    const dead = DTHADY !== "" && 7 * AVISITN > DTHADY;
-    expect([AVAL === "", DTYPE, ANL01FL]).toEqual([dead, dead ? "" : "IMPUTED", ""]);
+    const dead = Number(DTHADY) > 0 && 7 * AVISITN > DTHADY;
+    expect([AVAL === "NA", DTYPE, ANL01FL]).toEqual([dead, dead ? "NA" : "IMPUTED", "NA"]);
     if (!dead) expect(+CHG).toBeCloseTo(AVAL - BASE, 6);
   }
 });

@@ -33,7 +33,7 @@ test("a baseline column and a baseline visit give one result, and are named", as
 });
 
 test("a first visit after randomisation is not taken for the baseline", async () => {
-  const bare = rows.map(({ base: _, ...row }) => row);
+  const bare = rows.map(({ id, arm, week, score }) => ({ id, arm, week, score }));
   await expect(run(bare)).rejects.toThrow(/the baseline is not clear.*"4".*none/);
   expect((await trialOf(bare, { baseline: "none" })).visits).toHaveLength(8);
   expect((await trialOf(bare, { baseline: 4 })).visits).toHaveLength(6);

@@ -103,9 +103,14 @@ export function rowsByLevel(cells: Cells, columns: number[], rows: number[], fla
 
 /** Each group's rows that have a value in the column; undefined if any group holds two values. */
 function holdersWithin(cells: Cells, column: number, groups: number[][]): number[][] | undefined {
-  const holders = groups.map((rows) => rows.filter((row) => cells.key(row, column) !== undefined));
-  const constant = holders.every((rows) => rows.every((row) => cells.key(row, column) === cells.key(rows[0], column)));
-  return constant ? holders : undefined;
+  const holders = [];
+  for (const rows of groups) {
+    const keys = rows.map((row) => cells.key(row, column));
+    const first = keys.find((key) => key !== undefined);
+    if (keys.some((key) => key !== undefined && key !== first)) return undefined;
+    holders.push(rows.filter((_, i) => keys[i] !== undefined));
+  }
+  return holders;
 }
 
 /** If the column shows itself to be constant within the groups, a row of each that has its value, or -1. */

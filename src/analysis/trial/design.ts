@@ -33,15 +33,15 @@ const EVENT = /^(y(es)?|true|pos(itive)?|present|responder|response|success|even
 /** For each patient, a row of the table that has their one value in the column, or -1. */
 function holdersOf({ cells, frame, long }: Study, column: number): number[] {
   return range(frame.rows).map((patient) => {
-    const rows = (long ? Array.from(long.grid[patient]) : [patient]).filter(
-      (row) => row >= 0 && cells.key(row, column) !== undefined,
-    );
-    const other = rows.find((row) => cells.key(row, column) !== cells.key(rows[0], column));
+    const rows = long ? Array.from(long.grid[patient]).filter((row) => row >= 0) : [patient];
+    const keys = rows.map((row) => cells.key(row, column));
+    const first = keys.findIndex((key) => key !== undefined);
+    const other = rows.find((_, i) => keys[i] !== undefined && keys[i] !== keys[first]);
     if (other !== undefined)
       throw new InputError(
         `${cells.table.place(other, column)}: this patient has more than one ${cells.table.names[column]}`,
       );
-    return rows[0] ?? -1;
+    return rows[first] ?? -1;
   });
 }
 

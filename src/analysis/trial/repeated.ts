@@ -1,7 +1,7 @@
 // The repeated-measures model: each visit's own means by arm and slopes on the covariates, and one unstructured covariance.
 // It is kept as each visit's regression on the covariates and the earlier visits, and fitted from sums by pattern of gaps.
 import { cholesky, crossProduct, type Rows, solve, solveBackward, zeros } from "../../math/linear.ts";
-import { dot, range, sum } from "../../math/statistics.ts";
+import { dot, range } from "../../math/statistics.ts";
 import type { Assumption } from "../../plan/options.ts";
 import type { Random } from "../../random.ts";
 
@@ -75,7 +75,7 @@ export function bridgeOf({ last, holes }: Pattern, { terms, visits, slopes, sigm
 }
 
 /** Adds to `total` what the holes add to a group's sums, in expectation. */
-function addHoles(total: Rows, group: Group, model: Repeated, widening: number): void {
+function addHoles(total: Rows, group: Group, model: Repeated): void {
   const { covariance, weights } = bridgeOf(group, model);
   weights.forEach((own, h) => {
     const at = model.terms + group.holes[h];
@@ -85,8 +85,7 @@ function addHoles(total: Rows, group: Group, model: Repeated, widening: number):
       total[j][at] += across[j];
     }
     weights.forEach(
-      (other, k) =>
-        (total[at][model.terms + group.holes[k]] += dot(across, other) + widening * group.count * covariance[h][k]),
+      (other, k) => (total[at][model.terms + group.holes[k]] += dot(across, other) + group.count * covariance[h][k]),
     );
   });
 }
@@ -127,12 +126,10 @@ const hasHoles = (groups: Group[]) => groups.some(({ holes }) => holes.length > 
 
 /** By EM, which takes one step if every gap is a drop-out. Scores are expected to be standardised. */
 export function fitRepeated(shape: Shape, groups: Group[], start?: Repeated, tolerance = 1e-8) {
-  // Restricted likelihood also counts the means' own uncertainty in a hole's variance. This is its first order.
-  const widening = 1 / (1 - shape.terms / sum(groups.map(({ count, last }) => (last < 0 ? 0 : count))));
   const step = (old?: Repeated) =>
     estimate(shape, groups, (total, group) => {
       addSums(total, group.sums);
-      if (old && group.holes.length > 0) addHoles(total, group, old, widening);
+      if (old && group.holes.length > 0) addHoles(total, group, old);
     });
   let model = step(start);
   let [iterations, converged] = [1, !hasHoles(groups)];
