@@ -161,3 +161,52 @@ test("with no effect few trials reject, and intervals cover one that is there", 
   expect(Math.max(...Object.values(rejects).flat())).toBeLessThan(0.16);
   expect(Math.min(...covers)).toBeGreaterThan(0.84);
 });
+
+const renamed = (names) =>
+  rows
+    .flatMap(({ base, ...row }) => (row.week === 4 ? [{ ...row, week: 0, score: base }, row] : [row]))
+    .map((row) => ({ ...row, week: names[row.week / 4] }));
+
+test("a later visit is no baseline, whatever its name begins with", async () => {
+  const { adjusted } = await trialOf(renamed(["Baseline", "Week 4", "Predose week 8", "Week 12", "Week 16"]));
+  expect(adjusted).toEqual(["the baseline (score at Baseline)"]);
+});
+
+test("a first visit that repeats the baseline column is no outcome, and a covariate's name alone makes no strata", async () => {
+  const table = renamed([1, 2, 3, 4, 5]).map((row) => ({
+    ...row,
+    base: rows[4 * row.id].base,
+    inventory: row.id % 23,
+  }));
+  const { visits, adjusted } = await trialOf(table, { covariates: "inventory" });
+  expect([visits[0].visit, adjusted[1]]).toEqual(["2", "inventory"]);
+});
+
+const adam = rows.map(({ id, arm, week, base, score }) => ({
+  USUBJID: `S${id}`,
+  arm,
+  AVISITN: week,
+  PARAMCD: "Y",
+  AVAL: score,
+  BASE: base,
+  CHG: score && Number((score - base).toFixed(2)),
+  DTYPE: "",
+}));
+const ADAM = { subject: "USUBJID", time: "AVISITN", draws: undefined };
+
+test("a change has its score's effect and standard errors, and takes no threshold on a change", async () => {
+  const [score, change] = [await run(adam, { ...ADAM, errors: true }), await run(adam, { ...ADAM, outcome: "CHG" })];
+  expect(change.report.trial.effects[1].conditionalMean).toBeCloseTo(score.report.trial.effects[1].conditionalMean, 6);
+  const gap = adam.findIndex(({ AVAL }) => AVAL === null);
+  expect([change.values[gap].AVAL, score.errors[gap].CHG]).toEqual(
+    [score.values[gap].AVAL, score.errors[gap].AVAL].map((own) => expect.closeTo(own, 2)),
+  );
+  await expect(run(adam, { ...ADAM, outcome: "CHG", responder: "change<=-5" })).rejects.toThrow(/a change already/);
+});
+
+test("rows that are imputed already do not count as seen", async () => {
+  const carried = adam.map((row) => (row.AVAL ? row : { ...row, AVAL: row.BASE, CHG: 0, DTYPE: "BOCF" }));
+  await expect(run(carried, ADAM)).rejects.toThrow(/imputed already.*--where DTYPE=/);
+  const [kept, clean] = [await trialOf(carried, { ...ADAM, where: "DTYPE=" }), await trialOf()];
+  expect(kept.effects[0].conditionalMean).toBeCloseTo(clean.effects[0].conditionalMean, 6);
+});

@@ -21,6 +21,7 @@ export interface RecordColumn {
   count: number;
   /** It is a category, or many of its values are equal. */
   inSteps: boolean;
+  isCategory: boolean;
   logged: boolean;
   /** Other columns give it exactly. */
   derived: boolean;

@@ -91,7 +91,10 @@ async function planRows(plan: Plan, survey: Survey, options: PlanOptions): Promi
   const spared = (j: number) =>
     options.inapplicable === "fill" ||
     Boolean(survey.sample.table.hints.data?.includes(j)) ||
-    Boolean(options.arm && (outcomes?.includes(j) ?? plan.columns[j].role === "number"));
+    Boolean(
+      options.arm &&
+      (outcomes?.includes(j) ?? (plan.columns[j].role === "number" && survey.facts[j].count > survey.rows / 4)),
+    );
   const toFill = await planInapplicable(plan, survey, spared);
   if (options.subject) return planVisits(plan, survey.whole!.cells, options);
   const repeats = options.kind === "records" || options.cluster ? undefined : await findRepeats(plan, survey);

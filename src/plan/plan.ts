@@ -48,6 +48,8 @@ export interface TrialLayout {
   outcome: number[];
   /** A column, or with `visit` the outcome at that one. */
   baseline?: { column: number; visit?: number };
+  /** The outcome is a change from the baseline. */
+  isChange: boolean;
   /** The first visit after randomisation. */
   firstVisit: number;
   covariates: { column: number; isFactor: boolean }[];

@@ -7,6 +7,7 @@ import { labelOf } from "../table/spread.ts";
 import { parseNumber, type Table, withRows } from "../table/table.ts";
 import { listSome, withCommas } from "../wording.ts";
 import type { PlanOptions } from "./options.ts";
+import { daysIn } from "./times.ts";
 
 function rowsWhere(cells: Cells, conditions: string[]): number[] {
   let rows = range(cells.table.rows);
@@ -36,12 +37,14 @@ function windowed(
     throw new InputError(`--windows takes the planned times as numbers, not "${windows!.join()}"`);
   const [ids, column] = [selectColumns(names, subject!, "--subject"), selectColumn(names, time!, "--time")];
   const outcomes = selectColumns(names, outcome, "--outcome");
+  // Study days begin with day 1, and other units with 0.
+  const start = Number(daysIn(names[column]) === 1 || /^\w{1,2}DY$/.test(names[column]));
   const best = new Map<string, { row: number; target: number; rank: number[] }>();
   for (const row of rows) {
     const day = cells.number(row, column);
     if (Number.isNaN(day)) throw new InputError(`${cells.table.place(row, column)}: --windows needs a number there`);
     // A value from before the treatment never stands for a later visit, nor the other way round.
-    const open = targets.filter((target) => target > 1 === day > 1);
+    const open = targets.filter((target) => target > start === day > start);
     if (open.length === 0) continue;
     const target = open.reduce((a, b) => (Math.abs(b - day) < Math.abs(a - day) ? b : a));
     const rank = [Number(outcomes.some((j) => cells.key(row, j) === undefined)), Math.abs(day - target), -day];

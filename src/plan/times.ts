@@ -45,7 +45,8 @@ function byName(keys: string[]): string[] | undefined {
     const timed = days !== undefined && numbers.length === 1;
     const amounts = numbers.map((number) => Number(number) * (timed ? days : 1));
     const stage = STAGES.find(([pattern]) => pattern.test(key))?.[1];
-    if (stage) return [stage, ...amounts];
+    // "Predose week 8" is a time of week 8.
+    if (stage && !(stage < 0 && timed && amounts[0] > 0)) return [stage, ...amounts];
     // Dates other than ISO ones have their parts in any order.
     stems.add(
       timed

@@ -7,12 +7,16 @@ import { looseName, selectColumn, selectColumns } from "../table/select.ts";
 import { listSome } from "../wording.ts";
 import { stemOf, wordsOf } from "./names.ts";
 import { assumptions, type PlanOptions } from "./options.ts";
+import { daysIn } from "./times.ts";
 import { isData, type Plan, type TrialLayout } from "./plan.ts";
 
 const BASELINE_WORD = /(^| )(base(line|val)?|basval|bl|pre|(w|wk|week|d|day|m|month|t|v|visit)? ?0+)( |$)/;
 const BASELINE_VISIT =
   /^(base|pre|bl$|before|randomi|enrol|screen|(w|wk|week|d|day|m|month|t|v|visit)?[\W_]*(0+|-\d+)$)/;
-const STRATUM_NAME = /site|strat|cent(er|re)|region|country|inv/i;
+const ALREADY_IMPUTED = /ocf$|^c?mi$|imput/;
+const CHANGE_NAME = /(^| )(p?chg|change|cfb|delta|diff)( |\d|$)/;
+const STRATUM_NAME =
+  /(^| )(site|strat(um|a|if\w*)?|cent(er|re)|region|country|(pool)?inv(estigator)?)(id|gr|n)?\d*( |$)/;
 
 export const isAdam = (names: string[]): boolean =>
   ["USUBJID", "PARAMCD", "AVAL"].every((name) => names.includes(name));
@@ -23,7 +27,10 @@ export const adamData = (names: string[], { outcome = [] }: PlanOptions): number
     (j) => /^(AVAL|BASE|P?CHG)$/.test(names[j]) || selectColumns(names, outcome, "--outcome").includes(j),
   );
 
-const isBaselineName = (name: string) => BASELINE_WORD.test(wordsOf(name).replace(/(\D)(\d)/, "$1 $2"));
+/** A name with a time above 0 in it, such as score_0.5h, is of no baseline. */
+const isLater = (name: string) => /(?<![-\d.])\d*\.?\d*[1-9]/.test(name);
+const isBaselineName = (name: string) =>
+  !/\d\.\d*[1-9]|[1-9]\.0/.test(name) && BASELINE_WORD.test(wordsOf(name).replace(/(\D)(\d)/, "$1 $2"));
 
 function findOutcome({ columns, visits }: Plan, cells: Cells, { outcome, arm }: PlanOptions): number[] {
   const { names } = cells.table;
@@ -75,14 +82,16 @@ function baselineColumns({ columns, visits }: Plan, outcome: number[]): number[]
 
 function findBaseline(
   plan: Plan,
-  names: string[],
+  cells: Cells,
   outcome: number[],
   given?: string,
 ): Pick<TrialLayout, "baseline" | "firstVisit"> {
   const { visits } = plan;
+  const { names } = cells.table;
   const times = visits?.order ?? outcome.map((j) => names[j]);
-  const isEarly = (time: string) => (visits ? BASELINE_VISIT.test(time) : isBaselineName(time));
-  const early = times.findLastIndex(isEarly);
+  const isEarly = (time: string) =>
+    visits ? BASELINE_VISIT.test(time) && !(daysIn(time) && isLater(time)) : isBaselineName(time);
+  const early = [...times, ""].findIndex((time, t) => t === times.length || !isEarly(time)) - 1;
   const atVisit = (visit: number) => ({
     baseline: { column: outcome[visits ? 0 : visit], visit },
     firstVisit: visit + 1,
@@ -90,7 +99,15 @@ function findBaseline(
   const inColumn = (column: number) => {
     if (visits && !visits.constant.includes(column))
       throw new InputError(`--baseline: "${names[column]}" changes within a subject`);
-    return { baseline: { column }, firstVisit: early + 1 };
+    // Day 1, or visit 1, may be the baseline's own record.
+    const repeats = (visit: number) =>
+      range(cells.table.rows).every(
+        (row) =>
+          (visits && cells.key(row, visits.time) !== times[visit]) ||
+          !(cells.number(row, outcome[visits ? 0 : visit]) - cells.number(row, column)),
+      );
+    const isScore = plan.columns[outcome[0]].role === "number";
+    return { baseline: { column }, firstVisit: early + 1 + Number(isScore && repeats(early + 1)) };
   };
   if (given === undefined) {
     const candidates = baselineColumns(plan, outcome);
@@ -108,7 +125,7 @@ function findBaseline(
 export function planTrial(plan: Plan, cells: Cells, options: PlanOptions): void {
   const { names } = cells.table;
   const outcome = findOutcome(plan, cells, options);
-  const { baseline, firstVisit } = findBaseline(plan, names, outcome, options.baseline);
+  const { baseline, firstVisit } = findBaseline(plan, cells, outcome, options.baseline);
   if (firstVisit >= (plan.visits?.order ?? outcome).length)
     throw new InputError("--arm needs a visit after the baseline");
   const arm = selectColumn(names, options.arm!, "--arm");
@@ -121,14 +138,31 @@ export function planTrial(plan: Plan, cells: Cells, options: PlanOptions): void 
         column,
         isFactor:
           plan.columns[column].role === "category" ||
-          STRATUM_NAME.test(names[column]) ||
+          STRATUM_NAME.test(wordsOf(names[column])) ||
           !range(cells.table.rows).every(
             (row) => cells.key(row, column) === undefined || !Number.isNaN(cells.number(row, column)),
           ),
       };
     });
   const marks = isAdam(names) && names.includes("DTYPE") ? names.indexOf("DTYPE") : undefined;
-  plan.trial = { arm, outcome, baseline, firstVisit, covariates, strategy: strategyColumn(names, options), marks };
+  const carried = range(marks === undefined ? 0 : cells.table.rows).find((row) =>
+    ALREADY_IMPUTED.test(cells.key(row, marks!) ?? ""),
+  );
+  if (carried !== undefined)
+    throw new InputError(
+      `${cells.table.place(carried, marks!)}: this value is imputed already, and would count as seen. Leave such rows out with --where DTYPE=`,
+    );
+  const isChange = CHANGE_NAME.test(wordsOf(names[outcome.at(-1)!]));
+  plan.trial = {
+    arm,
+    isChange,
+    outcome,
+    baseline,
+    firstVisit,
+    covariates,
+    strategy: strategyColumn(names, options),
+    marks,
+  };
 }
 
 /** The column that --assume names, if it names no assumption. */

@@ -25,7 +25,7 @@ export const trialModel = (trial: TrialReport): string =>
 
 export const trialLines = (trial: TrialReport): string[] => [
   ...(isShifted(trial)
-    ? [`Delta: fills after drop-out are shifted ${shiftsOf(trial)}, and so is every effect below.`]
+    ? [`Delta: fills after drop-out are shifted ${shiftsOf(trial)}, which every effect below includes.`]
     : []),
   ...(trial.bounds ? [trial.bounds] : []),
 ];

@@ -68,7 +68,16 @@ function recordColumns({ oneUnit, features }: Frame, scales: Scale[]): RecordCol
   modelled.forEach(({ name, column, visit, indicator, inSteps = false, derived = false, shift }, first) => {
     const before = modelled[first - 1];
     if (indicator && before?.column === column && before.visit === visit) columns.at(-1)!.count++;
-    else columns.push({ name, first, count: 1, inSteps: indicator || inSteps, logged: shift !== undefined, derived });
+    else
+      columns.push({
+        name,
+        first,
+        count: 1,
+        isCategory: indicator,
+        inSteps: indicator || inSteps,
+        logged: shift !== undefined,
+        derived,
+      });
   });
   return columns;
 }

@@ -84,13 +84,15 @@ export async function completeTable(whole: Table, settings: Settings, completing
       findings: { ...findings, ...analysed, denoised, drawn, visits: study.long?.times },
     });
     const { changes, draws, errors, mask } = resultsOf(study, placed, plan.labelRows.length, settings.mask);
-    const wide = (own: Changes) => (kept ? widen(own, kept, whole.rows) : own);
-    const stamped = (own: Changes) => wide(stamp(study, own, Boolean(settings.windows)));
+    const finish = (own: Changes, marked: boolean) => {
+      const stamped = stamp(study, own, Boolean(settings.windows), marked);
+      return kept ? widen(stamped, kept, whole.rows) : stamped;
+    };
     const results = {
-      changes: stamped(changes),
-      draws: draws?.map(stamped),
-      errors: errors && wide(errors),
-      mask: mask && wide(mask),
+      changes: finish(changes, true),
+      draws: draws?.map((draw) => finish(draw, true)),
+      errors: errors && finish(errors, false),
+      mask: mask && finish(mask, false),
     };
     return { ...results, report, study, filled, updaters };
   });

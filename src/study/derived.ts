@@ -31,6 +31,24 @@ function stepsFor(relations: Relation<number>[], open: Set<number>) {
   }
 }
 
+function exactValue(relation: Relation<number>, column: number, row: number[]): number {
+  const [inputs, place] = [relation.inputs.map((j) => row[j]), relation.inputs.indexOf(column)];
+  return place < 0 ? evaluate(relation, inputs) : solveFor(relation, place, inputs, row[relation.column]);
+}
+
+/** The standard error that a cell has from the others in its relation. */
+function errorOf(
+  relation: Relation<number>,
+  column: number,
+  row: number[],
+  errorIn: (column: number) => number,
+): number {
+  const moves = [relation.column, ...relation.inputs]
+    .filter((j) => j !== column)
+    .map((j) => exactValue(relation, column, row.with(j, row[j] + errorIn(j))) - exactValue(relation, column, row));
+  return Number(Math.hypot(...moves).toPrecision(4));
+}
+
 /** Sets one cell of `row` as the relation has it, or as near as the column allows. Returns whether that was near enough. */
 function workOut(
   relation: Relation<number>,
@@ -40,8 +58,7 @@ function workOut(
   certain: boolean,
 ): boolean {
   const { factor, decimals, ranges } = relation;
-  const [inputs, place] = [relation.inputs.map((j) => row[j]), relation.inputs.indexOf(column)];
-  const value = place < 0 ? evaluate(relation, inputs) : solveFor(relation, place, inputs, row[relation.column]);
+  const [value, place] = [exactValue(relation, column, row), relation.inputs.indexOf(column)];
   if (!Number.isFinite(value)) return true;
   const { natural, low = natural ? 0 : -Infinity, high = Infinity } = planned;
   const held = certain ? value : clamp(place < 0 ? value : clamp(value, ranges[place][0], ranges[place][1]), low, high);
@@ -85,7 +102,7 @@ function repair(relations: Relation<number>[], open: Set<number>, row: number[],
 
 export function holdToRelations(
   { plan, cells }: Study,
-  { starts, columns, values, draws = [] }: Filled,
+  { starts, columns, values, errors, draws = [] }: Filled,
   added: AddedRow[],
 ): void {
   const { names, rows } = cells.table;
@@ -114,6 +131,9 @@ export function holdToRelations(
       for (const { relation, column, certain } of steps) workOut(relation, column, own, plan.columns[column], certain);
       repair(touched, open, own, plan.columns);
       for (const [j, index] of indexOf) version[index] = own[j];
+      for (const { relation, column, certain } of errors && version === values ? steps : [])
+        if (certain)
+          errors![indexOf.get(column)!] = errorOf(relation, column, own, (j) => errors![indexOf.get(j)!] ?? 0);
     }
   }
 }

@@ -6,8 +6,8 @@ import type { Study } from "./study.ts";
 const MARK = "IMPUTED";
 
 /** With `windows`, the row whose time an added one would repeat has only a day near the planned one. */
-export function stamp({ plan, cells }: Study, changes: Changes, windows: boolean): Changes {
-  const { marks, outcome = [] } = plan.trial ?? {};
+export function stamp({ plan, cells }: Study, changes: Changes, windows: boolean, marked: boolean): Changes {
+  const { marks, outcome = [] } = (marked && plan.trial) || {};
   if (marks === undefined && !windows) return changes;
   const { rows } = cells.table;
   const [starts, cellsOf] = [[0], [] as number[][]];

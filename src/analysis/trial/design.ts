@@ -22,12 +22,15 @@ export interface Design extends Shape {
   spread: number;
   event?: { name: string; values: number[] };
   baselines: number[];
+  /** The outcome is a change from the baseline. */
+  isChange: boolean;
   /** What the model adjusts for, in words. */
   adjusted: string[];
   groups: (Group & { patients: number[] })[];
   warnings: string[];
 }
 
+const NEGATED = /^(no|not|non-?\w*)\b/i;
 const EVENT = /^(y(es)?|true|pos(itive)?|present|responder|response|success|event)$/i;
 
 /** For each patient, a row of the table that has their one value in the column, or -1. */
@@ -109,7 +112,7 @@ function standardised(values: number[]): number[] {
 function eventOf({ plan, frame }: Study, feature: number, name?: string): Design["event"] {
   const { levels, type, values = [0, 1] } = plan.columns[frame.features[feature].column];
   if (!levels) return type === "binary" ? { name: String(values[1]), values } : undefined;
-  const event = name ?? levels.find((level) => EVENT.test(level)) ?? levels[1];
+  const event = name ?? levels.find((level) => EVENT.test(level)) ?? levels[Number(!NEGATED.test(levels[1]))];
   return { name: event, values: levelKey(levels[1]) === levelKey(event) ? [0, 1] : [1, 0] };
 }
 
@@ -212,6 +215,7 @@ export function designOf(study: Study, options: PlanOptions): Design {
     spread,
     event,
     baselines: baselines[0] ?? [],
+    isChange: plan.trial!.isChange,
     adjusted,
     groups,
     warnings,

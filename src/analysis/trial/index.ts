@@ -28,6 +28,8 @@ const REPORT_DRAWS = { least: 30, most: 500, patientDraws: 2e5 };
 /** Draws are held to a natural bound if that moves no effect by this many standard errors, as this many of them show. */
 const NEGLIGIBLE = 0.1;
 const PROBES = 10;
+/** Draws that differ by only this share of the variance have no gap in them. */
+const NO_VARIANCE = 1e-12;
 /** The tipping grid reaches this many steps each way, and a step is a quarter of the outcome's deviation. */
 const GRID_STEPS = 6;
 /** A contrast this much less precise than the arms' sizes allow is confounded with the covariates. */
@@ -144,7 +146,7 @@ export function prepareTrial(study: Study, settings: Settings) {
 
     const meansOf = await jackknife(design, model, scenarios, (done, total) => session.pause("jackknife", done, total));
     const estimateOf = (s: number, v: number, weights: number[], origin = 0): Estimate => {
-      const { estimate, standardError, df, p, low, high, fmi } = ancovas[s][v].pooled(weights);
+      const { estimate, standardError, df, p, low, high, fmi, between, within } = ancovas[s][v].pooled(weights);
       const exact = meansOf(s, v, (coefficients) => origin + spread * dot(weights, coefficients));
       const reach = normalQuantile(1 - LEVEL / 2) * exact.standardError;
       return {
@@ -161,7 +163,7 @@ export function prepareTrial(study: Study, settings: Settings) {
         high: origin + spread * high,
         df,
         p: origin === 0 ? p : 2 * below(-Math.abs((origin / spread + estimate) / standardError)),
-        fmi,
+        fmi: between > NO_VARIANCE * within ? fmi : 0,
       };
     };
     const pAt = (s: number, arm: number, delta: number, referenceDelta = 0) =>

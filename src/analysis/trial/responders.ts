@@ -21,7 +21,11 @@ export interface Rule {
 }
 
 /** `whole` scores are rounded first, as a real one would have been. */
-export function ruleOf({ event, baselines }: Design, responder: string | undefined, whole: boolean): Rule | undefined {
+export function ruleOf(
+  { event, baselines, isChange }: Design,
+  responder: string | undefined,
+  whole: boolean,
+): Rule | undefined {
   if (event && responder) throw new InputError("--responder needs a score, and this outcome has two levels");
   if (event) return { words: `"${event.name}"`, meets: (score) => score > 0.5 };
   if (responder === undefined) return undefined;
@@ -31,6 +35,10 @@ export function ruleOf({ event, baselines }: Design, responder: string | undefin
   if (Number.isNaN(limit) || (percent && !change))
     throw new InputError(
       `--responder takes a threshold such as '<=7', 'change<=-5' or 'change<=-50%', not "${responder}"`,
+    );
+  if (change && isChange)
+    throw new InputError(
+      `--responder: the outcome is a change already, so give a threshold on it, such as '${side}${equal}${amount}'`,
     );
   if (change && (baselines.length === 0 || baselines.some(Number.isNaN)))
     throw new InputError("--responder: a change needs every patient's baseline");

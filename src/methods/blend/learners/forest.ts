@@ -31,7 +31,15 @@ export const suitsForests = ({ variables }: Matrix): boolean => variables > 1 &&
 
 const columnsOf = ({ variables }: Matrix, { records }: Context): RecordColumn[] =>
   records ??
-  range(variables).map((first) => ({ name: "", first, count: 1, inSteps: false, logged: false, derived: false }));
+  range(variables).map((first) => ({
+    name: "",
+    first,
+    count: 1,
+    isCategory: false,
+    inSteps: false,
+    logged: false,
+    derived: false,
+  }));
 
 function withFills(matrix: Matrix, fills: Float32Array) {
   const { stride } = matrix;
@@ -124,7 +132,8 @@ async function guessFrom(
     const predictions = await (column.logged ? inOwnUnits(spread, targets, linear, predict) : predict(targets, linear));
     wanted.forEach((row, i) => {
       const gap = gapAt(matrix, row, column.first);
-      if (column.logged || matrix.clusters) sole.push(...range(column.count).map((k) => gap + k));
+      // The other learners know of no chances, no mean in a logged column's own units, and no clusters.
+      if (column.isCategory || column.logged || matrix.clusters) sole.push(...range(column.count).map((k) => gap + k));
       for (let k = 0; k < column.count; k++) fills[gap + k] = variableFrom(column, scaling, predictions, known + i, k);
     });
   }
