@@ -131,7 +131,7 @@ if (process.argv[1] === fileURLToPath(import.meta.url)) {
   console.table(await proteomics(10));
   console.table(await trialErrorRates(1000));
   console.table({
-    "--draws 20": await trialCoverage(1000),
-    "--draws 20 --arm": await trialCoverage(1000, { arm: "arm", reference: "placebo" }),
+    "--draws 20": await trialCoverage(500),
+    "--draws 20 --arm": await trialCoverage(500, { arm: "arm", reference: "placebo" }),
   });
 }
