@@ -251,3 +251,14 @@ test("one agreeing pair makes no column a cluster's, and a cluster that lacks a 
   expect((await impute(sites.rows, { cluster: "site" })).report.unfilled).toBe(0);
   expect((await impute(sites.rows, { by: "site" })).report.warnings.join()).toMatch(/Group s0 has no known value of y/);
 });
+
+test("rows far younger than all who were staged are drawn at the youngest's stage", async () => {
+  const make = (random) => {
+    const age = 20 * random.uniform();
+    const stage = () =>
+      age < 8 ? null : `S${Math.min(5, Math.max(1, Math.round((age - 9) / 1.5 + random.normal() / 2)))}`;
+    return { age, height: 75 + 5.5 * age + 5 * random.normal(), genital: stage(), pubic: stage() };
+  };
+  const { draws } = await impute(generate(600, make, ["genital", "pubic"]).rows, { draws: 3 });
+  expect(new Set(draws.flat().flatMap(({ age, pubic }) => (age < 5 ? pubic : [])))).toEqual(new Set(["S1"]));
+});

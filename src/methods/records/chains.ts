@@ -6,6 +6,7 @@ import type { Context, Draw, Trace } from "../method.ts";
 import { addClusterEffects } from "./clusters.ts";
 import { outputsIn, outputsOf, rowsOf, variablesOf } from "./columns.ts";
 import { matchDonors, nearestKnown, ranked } from "./donors.ts";
+import { edgeDonors } from "./edges.ts";
 import { predictColumn, type Problem } from "./prediction.ts";
 import { chooseProducts } from "./products.ts";
 import { centredGram } from "./regression.ts";
@@ -26,6 +27,8 @@ interface Equation extends Problem {
   gaps: number[];
   /** For a continuous column, the known rows by their value. */
   byValue?: Uint32Array;
+  /** For any other, the donors of rows that lie far beyond them all. */
+  edges?: Map<number, number[]>;
 }
 
 type Completed = Pick<Matrix, "values" | "stride">;
@@ -54,7 +57,10 @@ async function equationsOf(matrix: Matrix, fitted: number, start: Completed, con
       { column, rows: donors.concat(wanted), known: donors.length, gaps, predictors, products: [], targets, byValue },
     ];
   });
-  for (const equation of equations) equation.products = await chooseProducts(backend.host, equation, start);
+  for (const equation of equations) {
+    equation.products = await chooseProducts(backend.host, equation, start);
+    if (equation.column.inSteps) equation.edges = edgeDonors(matrix, equation);
+  }
   return equations;
 }
 
@@ -80,7 +86,9 @@ async function visit(
   for (let i = known; i < rows.length; i++) {
     let donor = donors[i];
     let beyond = NaN;
-    if (leaves && random.uniform() < leaves.share) donor = leaves.donors[i];
+    const edge = equation.edges?.get(i);
+    if (edge) donor = edge[random.below(edge.length)];
+    else if (leaves && random.uniform() < leaves.share) donor = leaves.donors[i];
     else if (byValue) {
       // The donor lends its residual. Only a row that is unlike all donors may so leave their range.
       const value = predictions[i] + widening * (targets[donor] - predictions[donor]);
