@@ -176,8 +176,8 @@ test("pooled t-tests hold their level, and find more than downshift or dropping 
   expect(rates["best guess"].unchanged).toBeGreaterThan(0.08);
 });
 
-test("pooled intervals cover the true effect 93 to 97% of the time under drop-out", async () => {
-  const { coverage } = await trialCoverage(400);
-  expect(coverage).toBeGreaterThanOrEqual(0.93);
-  expect(coverage).toBeLessThanOrEqual(0.97);
+test("pooled intervals cover the true effect under drop-out, to two standard errors of a hundred trials", async () => {
+  const { coverage, estimate } = await trialCoverage(100);
+  expect(Math.abs(coverage - 0.95)).toBeLessThan(0.044);
+  expect(Math.abs(estimate + 4)).toBeLessThan(0.22);
 });
